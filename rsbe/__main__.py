@@ -1,0 +1,5 @@
+import sys
+
+from rsbe.cli import main
+
+sys.exit(main())

@@ -1,0 +1,90 @@
+"""Arguments in, exit code out. `rsbe X` and `spark-submit jobs/X.py` are both this."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+
+from rsbe.errors import RsbeError
+
+
+def _setting(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    return key, value
+
+
+def _parser() -> argparse.ArgumentParser:
+    reading = argparse.ArgumentParser(add_help=False)
+    add = reading.add_argument
+    add("--input", required=True, metavar="PATH|TABLE", help="a file, folder, glob or catalog table")
+    add(
+        "--text-column",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="several are joined (default: a column with a usual name, such as text or review_body)",
+    )
+    add("--encoding", default="utf-8", help="of CSV and JSON input (default: utf-8)")
+    add("--format", help="read the input with this Spark format, such as delta or orc")
+    add("--master", help="a Spark master (default: spark-submit's, or local[*])")
+    add("--conf", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="a Spark setting")
+
+    labels = argparse.ArgumentParser(add_help=False)
+    add = labels.add_argument
+    add("--label-column", metavar="NAME", help="default: a column with a usual name, such as label")
+    add("--fake-label", metavar="VALUE", help="the label that marks a fake")
+    add("--group-column", metavar="NAME", help="keep each product or reviewer on one side of every split")
+
+    recipe = argparse.ArgumentParser(add_help=False)
+    add = recipe.add_argument
+    add("--config", metavar="FILE", help="YAML settings, which the options below override")
+    add("--architecture", metavar="NAME", help="default: rsbe")
+    add("--vectors", help="corpus, random, a fastText or GloVe text file, or hf:ENCODER")
+    add("--epochs", type=int, metavar="N", help="the most epochs to train for")
+    add("--seed", type=int, metavar="N")
+
+    parser = argparse.ArgumentParser(prog="rsbe", description="Find fake reviews.")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    add = commands.add_parser("score", parents=[reading], help="score reviews on Spark").add_argument
+    add("--output", required=True, metavar="PATH|TABLE", help="a .csv or .jsonl file, a Parquet folder or schema.table")
+    add("--model", metavar="DIR", help="default: the starter model")
+    add("--prefix", default="", help="put before the names of the new columns")
+    add("--overwrite", action="store_true", help="replace an earlier result")
+    add("--append", action="store_true", help="add only the rows that this model has not scored yet")
+    add("--id-column", metavar="NAME", help="what tells reviews apart, for --append")
+
+    add = commands.add_parser("train", parents=[reading, labels, recipe], help="train a model").add_argument
+    add("--output", required=True, metavar="DIR", help="the model folder to write")
+    add("--false-alarm-rate", type=float, metavar="SHARE", help="genuine reviews to flag (default: 0.02)")
+    add("--overwrite", action="store_true", help="replace an earlier model")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    log, handler = logging.getLogger("rsbe"), logging.StreamHandler()
+    log.addHandler(handler)
+    level = log.level
+    log.setLevel(logging.INFO)
+    try:
+        from rsbe import commands
+
+        print(getattr(commands, arguments.command)(arguments))
+    except RsbeError as error:
+        print(f"rsbe: {error}", file=sys.stderr)
+        return 2
+    except ModuleNotFoundError as error:
+        if error.name not in ("pyspark", "py4j"):
+            raise
+        print('rsbe: This needs Spark. Install rsbe with the extra [spark]: pip install ".[spark]"', file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+    return 0

@@ -1,0 +1,1 @@
+"""Plain torch modules that read like the papers: the reference for every fast path."""

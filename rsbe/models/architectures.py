@@ -1,0 +1,11 @@
+"""From an architecture's name to its network."""
+
+from torch import nn
+
+from rsbe.config import Network
+from rsbe.models.rsbe import Rsbe
+
+
+def build(network: Network) -> nn.Module:
+    """A module from `Reviews` to the log-odds that each is fake. Its embedding layer is named `words`."""
+    return Rsbe(network)

@@ -1,0 +1,1 @@
+"""The scorer, the model folder and the tuned CPU path. No Spark."""

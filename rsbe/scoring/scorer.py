@@ -1,0 +1,79 @@
+"""The one scorer: texts in, the four score columns out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import safetensors.torch
+import torch
+from torch import nn
+
+from rsbe.columns import SCORE_COLUMNS
+from rsbe.errors import RsbeError
+from rsbe.models.architectures import build
+from rsbe.scoring.model import Model
+from rsbe.scoring.product import HAS_INT8
+from rsbe.scoring.run import log_odds
+from rsbe.scoring.tuned import tune
+from rsbe.text.reviews import Floats, Ints, runs_within
+from rsbe.text.tokenise import tokenise
+from rsbe.text.vocabulary import Vocabulary
+
+_STATUSES = np.array(["ok", "truncated", "empty", "too_short", "unknown_language"], object)
+_OK, _TRUNCATED, _EMPTY, _TOO_SHORT, _UNKNOWN_LANGUAGE = range(5)
+_CHARACTERS_AT_ONCE = 2_000_000
+
+
+def reference_network(model: Model) -> nn.Module:
+    try:
+        with torch.random.fork_rng(devices=[]):  # Loading a model must not disturb the caller's random numbers.
+            network = build(model.network)
+        network.load_state_dict(safetensors.torch.load(model.weights), assign=True)
+        if len(model.words) > model.network.vocabulary_size:
+            raise RuntimeError("there are more words than vectors")
+    except (RuntimeError, safetensors.SafetensorError) as error:
+        raise RsbeError(f"The model is damaged: its weights do not fit the network in model.json. {error}") from None
+    return network.eval()
+
+
+class Scorer:
+    """`path` is int8, fp32 or reference. The default is the fastest that this CPU gets right."""
+
+    def __init__(self, model: Model, path: str | None = None) -> None:
+        self.path = path or ("int8" if HAS_INT8 else "fp32")
+        self._model_id, self._calibration = model.id, model.calibration
+        self._vocabulary = Vocabulary(model.words)
+        network = reference_network(model)
+        self._network = network if path == "reference" else tune(network, int8=self.path == "int8")
+
+    def score(self, texts: Sequence[str | None]) -> pd.DataFrame:
+        sizes = np.array([len(text or "") + 20 for text in texts], np.int64)
+        runs = [self._score_run([texts[row] for row in rows.tolist()]) for rows in runs_within(sizes, _CHARACTERS_AT_ONCE)]
+        probability, status = (np.concatenate(column) for column in zip(*runs, strict=True))
+        unscored = status > _TRUNCATED
+        columns = (
+            pd.arrays.FloatingArray(probability, unscored),
+            pd.arrays.BooleanArray(probability > self._calibration.threshold, unscored.copy()),
+            _STATUSES[status],
+            np.array([self._model_id], object).repeat(len(status)),
+        )
+        return pd.DataFrame(dict(zip(SCORE_COLUMNS, columns, strict=True)))
+
+    def _score_run(self, texts: Sequence[str | None]) -> tuple[Floats, Ints]:
+        tokenised, rule = tokenise(texts), self._calibration
+        foreign = self._vocabulary.known_share(tokenised) < rule.least_known_share
+        status = np.select(
+            [tokenised.blank, tokenised.too_short, foreign, tokenised.truncated],
+            [_EMPTY, _TOO_SHORT, _UNKNOWN_LANGUAGE, _TRUNCATED],
+            _OK,
+        )
+        scored = np.flatnonzero(status <= _TRUNCATED)
+        scores = log_odds(self._network, self._vocabulary.encode(tokenised).take(scored))
+        probability = np.zeros(len(texts))
+        probability[scored] = sigmoid(rule.slope * scores + rule.intercept)
+        return probability, status
+
+
+def sigmoid(x: Floats) -> Floats:
+    probability: Floats = np.exp(-np.logaddexp(0, -x))
+    return probability

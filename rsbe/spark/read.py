@@ -1,0 +1,126 @@
+"""Any input as a DataFrame."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from rsbe.columns import text_columns
+from rsbe.errors import RsbeError
+from rsbe.spark.udf import column
+from rsbe.storage import Place
+from rsbe.tables.address import Input, could_be_table
+from rsbe.tables.batches import MALFORMED, Table
+from rsbe.tables.sources import Source
+from rsbe.tables.survey import Survey
+from rsbe.tables.write import ROW
+
+_BYTES_PER_TASK = 48_000_000
+_MOST_TASKS = 4_000
+_BYTES_WORTH_EXECUTORS = 256_000_000
+
+
+def user_columns(frame: DataFrame) -> DataFrame:
+    return frame.drop(*(name for name in frame.columns if name.startswith("_rsbe_")))
+
+
+@dataclass(frozen=True)
+class Corpus:
+    frame: DataFrame  # also holds columns of our own, whose names start with _rsbe_
+    text_columns: list[str]
+    tasks: int | None  # None where Spark's own partitions already fill every core
+
+    @property
+    def columns(self) -> list[str]:
+        return user_columns(self.frame).columns
+
+    def spread(self, rows: DataFrame) -> DataFrame:
+        return rows.repartition(self.tasks, ROW) if self.tasks else rows
+
+    @property
+    def malformed(self) -> Column:
+        return F.col(MALFORMED).isNotNull() if MALFORMED in self.frame.columns else F.lit(False)
+
+
+def open_early(source: Input) -> Table | None:
+    """Survey the files before Spark starts, so that a mistake costs no wait, unless executors would be quicker."""
+    many = len(source.sources) > 1 and source.size > _BYTES_WORTH_EXECUTORS
+    return source.open() if source.sources and not source.is_plain_parquet and not many else None
+
+
+def read(spark: SparkSession, source: Input, table: Table | None = None) -> Corpus:
+    """The input, numbered in its own order."""
+    cores = spark.sparkContext.defaultParallelism
+    if source.sources and not source.is_plain_parquet:
+        table = table or source.open(partial(_on_executors, spark))
+        frame, text, spread = _from_table(spark, table), table.text_columns, True
+    else:
+        frame = _from_spark(spark, source)
+        text = text_columns(frame.columns, source.options.text_columns)
+        # Spark cannot split a Parquet row group, and one file is often one row group.
+        spread = len(frame.inputFiles()) < 2 * cores
+    waves = 1 + min(source.size // _BYTES_PER_TASK, _MOST_TASKS) // cores
+    return Corpus(frame.withColumn(ROW, F.monotonically_increasing_id()), text, waves * cores if spread else None)
+
+
+def _task_for_each(spark: SparkSession, count: int, work: Callable[[int], Iterator[pa.RecordBatch]], schema: pa.Schema) -> DataFrame:
+    def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            for number in batch.column(0).to_pylist():
+                yield from work(number)
+
+    return spark.range(0, count, 1, min(count, _MOST_TASKS)).mapInArrow(run, from_arrow_schema(schema))  # type: ignore[arg-type]
+
+
+def _from_table(spark: SparkSession, table: Table) -> DataFrame:
+    """Spark's own CSV and JSON readers split quoted records and retype values, so executors run ours."""
+    return _task_for_each(spark, len(table.sources), table.batches, table.schema)
+
+
+def _on_executors(spark: SparkSession, survey: Callable[[Source], Survey], sources: list[Source]) -> list[Survey]:
+    def work(number: int) -> Iterator[pa.RecordBatch]:
+        yield pa.RecordBatch.from_pydict({"survey": [msgspec.json.encode(survey(sources[number]))]})
+
+    rows = _task_for_each(spark, len(sources), work, pa.schema({"survey": pa.binary()})).collect()
+    return [msgspec.json.decode(row.survey, type=Survey) for row in rows]
+
+
+def _from_spark(spark: SparkSession, source: Input) -> DataFrame:
+    try:
+        if could_be_table(source.address):
+            if not spark.catalog.tableExists(source.address):
+                raise RsbeError(f"There is no file, folder or catalog table named {source.address}.")
+            return spark.table(source.address)
+        place = Place.of(source.address) if "://" not in source.address else None
+        if not source.sources:
+            return spark.read.format(source.format or "").load(place.for_spark if place else source.address)
+        reader = spark.read.option("mergeSchema", len(source.sources) > 1)
+        if place and place.is_folder():  # Folders such as year=2024 become columns.
+            reader = reader.option("basePath", place.for_spark)
+        return reader.parquet(*(_literal(each.place.for_spark) for each in source.sources))
+    except (AnalysisException, PySparkException, Py4JJavaError) as error:
+        raise RsbeError(f"Spark cannot read {source.address}: {first_lines(error)}") from None
+
+
+def _literal(path: str) -> str:
+    """Spark reads every path as a glob."""
+    return re.sub(r"([\[\]{}*?\\])", r"\\\1", path)
+
+
+def first_lines(error: Exception) -> str:
+    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", "An error occ"))]
+    return " ".join(lines[:2])[:600]
+
+
+def collect(frame: DataFrame, names: list[str]) -> pd.DataFrame:
+    """As text, because pandas would round a long id in a column with nulls."""
+    return pd.DataFrame(frame.select(*(column(name).cast("string") for name in names)).collect(), columns=names)

@@ -1,0 +1,178 @@
+"""The one way out: a Parquet folder, one text file or a catalog table, whole or not at all."""
+
+import csv
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import pyarrow.parquet as pq
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from rsbe.columns import SCORE_COLUMNS
+from rsbe.errors import RsbeError
+from rsbe.spark.read import first_lines, read, user_columns
+from rsbe.storage import Place, check_target, publish, scratch_beside
+from rsbe.tables.address import Input, could_be_table
+from rsbe.tables.records import Options
+from rsbe.tables.write import ROW, SUFFIXES, inert, parts_in, rows_in_order, write_csv, write_jsonl
+
+FORMAT_VERSION = 1
+_RECORD = "_rsbe.json"
+_TRANSACTIONAL = ("delta", "iceberg")
+# Called once the rows are written. Gives the run's settings and counts, with `rows` among them.
+Record = Callable[[], dict[str, Any]]
+
+
+class Output(ABC):
+    """Making one checks that it may be written."""
+
+    appending: bool  # whether there are earlier rows to add to
+    is_csv = False
+    has_schema = True
+
+    @abstractmethod
+    def write(self, frame: DataFrame, record: Record) -> None: ...
+
+    @abstractmethod
+    def earlier(self, spark: SparkSession, model_column: str) -> DataFrame: ...
+
+
+def needs_catalog(address: str) -> bool:
+    """Whether the output may be a table. It is one if the part before its last dot names a schema."""
+    return "." in address and could_be_table(address)
+
+
+def open_output(spark: SparkSession | None, address: str, source: Input, overwrite: bool, append: bool) -> Output:
+    if spark and needs_catalog(address) and spark.catalog.databaseExists(address.rpartition(".")[0]):
+        return _CatalogTable(spark, address, source, overwrite, append)
+    return (_TextFile if address.lower().endswith(SUFFIXES) else _Folder)(address, source, overwrite, append)
+
+
+class _Files(Output):
+    _is_ours: Callable[[list[str]], bool] | None = None
+
+    def __init__(self, address: str, source: Input, overwrite: bool, append: bool) -> None:
+        self._target = target = Place.of(address)
+        inputs = [each.place for each in source.sources] or [Place.of(source.address)]
+        if any(target.holds(place) or place.holds(target) for place in inputs):
+            raise RsbeError(f"The output {target} is, or holds, part of the input. Choose another output.")
+        self._may_replace = overwrite or append
+        check_target(target, self._may_replace, self._is_ours)
+        self.appending = append and target.exists() and bool(target.names() if target.is_folder() else target.fs.size(target.path))
+
+    def __str__(self) -> str:
+        return str(self._target)
+
+    def earlier(self, spark: SparkSession, model_column: str) -> DataFrame:
+        return user_columns(read(spark, Input.find(str(self._target), Options(text_columns=(model_column,)))).frame)
+
+    def write(self, frame: DataFrame, record: Record) -> None:
+        with scratch_beside(self._target) as scratch:
+            parts = scratch / "parts"
+            self._arranged(frame).write.parquet(parts.for_spark)
+            run = record()
+            if (seen := sum(map(_count_rows, parts_in(parts)))) != run["rows"]:
+                raise RsbeError(
+                    f"The executors wrote {run['rows']:,} rows, and the driver sees {seen:,}. "
+                    "Choose an output on storage that every node shares."
+                )
+            finished = self._finish(parts, user_columns(frame).columns, run)
+            check_target(self._target, self._may_replace, self._is_ours)  # It may have appeared meanwhile.
+            publish(finished, self._target)
+
+    @abstractmethod
+    def _arranged(self, frame: DataFrame) -> DataFrame: ...
+
+    @abstractmethod
+    def _finish(self, parts: Place, names: list[str], run: dict[str, Any]) -> Place: ...
+
+
+def _count_rows(part: Place) -> int:
+    with part.open() as stream:
+        return int(pq.read_metadata(stream).num_rows)
+
+
+class _Folder(_Files):
+    @staticmethod
+    def _is_ours(names: list[str]) -> bool:
+        return _RECORD in names and all(name.startswith(("part-", ".part-", "._", ".DS_Store", "_")) for name in names)
+
+    def _arranged(self, frame: DataFrame) -> DataFrame:
+        return user_columns(frame)
+
+    def _finish(self, parts: Place, names: list[str], run: dict[str, Any]) -> Place:
+        for part in parts_in(self._target) if self.appending else ():
+            part.duplicate(parts / part.name)
+        (parts / _RECORD).write(msgspec.json.format(msgspec.json.encode({"format_version": FORMAT_VERSION, **run})))
+        return parts
+
+
+class _TextFile(_Files):
+    def __init__(self, address: str, source: Input, overwrite: bool, append: bool) -> None:
+        super().__init__(address, source, overwrite, append)
+        self.is_csv = self.has_schema = address.lower().endswith(".csv")
+
+    def _arranged(self, frame: DataFrame) -> DataFrame:
+        return frame.sortWithinPartitions(ROW)
+
+    def _finish(self, parts: Place, names: list[str], run: dict[str, Any]) -> Place:
+        finished = parts.parent / self._target.name
+        with finished.open("w", encoding="utf-8", newline="") as file:
+            if self.appending:
+                with self._target.open("r", encoding="utf-8-sig", newline="") as earlier:
+                    if self.is_csv:  # New rows follow the order of the header that is there.
+                        header = next(csv.reader(earlier))
+                        names = sorted(names, key=lambda name: header.index(inert(name)))
+                        earlier.seek(0)
+                    file.writelines(line if line.endswith(("\n", "\r")) else line + "\n" for line in earlier)
+            if self.is_csv:
+                write_csv(file, names, rows_in_order(parts), header=not self.appending)
+            else:
+                write_jsonl(file, names, rows_in_order(parts))
+        return finished
+
+
+class _CatalogTable(Output):
+    def __init__(self, spark: SparkSession, name: str, source: Input, overwrite: bool, append: bool) -> None:
+        self._name, self._format, self._exists = name, source.format, spark.catalog.tableExists(name)
+        self.appending = append and self._exists
+        if not self._exists:
+            return
+        if could_be_table(source.address) and spark.catalog.getTable(source.address) == spark.catalog.getTable(name):
+            raise RsbeError(f"The table {name} is the input. Choose another output.")
+        if not all(any(each.endswith(ours) for each in spark.table(name).columns) for ours in SCORE_COLUMNS):
+            raise RsbeError(f"rsbe did not write the table {name}, which stays as it is. Choose another output.")
+        if not (overwrite or append):
+            raise RsbeError(f"The table {name} exists. Choose another output, or replace it with --overwrite.")
+
+    def __str__(self) -> str:
+        return f"the table {self._name}"
+
+    def earlier(self, spark: SparkSession, model_column: str) -> DataFrame:
+        return spark.table(self._name)
+
+    def write(self, frame: DataFrame, record: Record) -> None:
+        spark, writer = frame.sparkSession, user_columns(frame).write
+        try:
+            if self.appending:
+                writer.format(self._provider(spark)).saveAsTable(self._name, mode="append")
+            elif not self._exists:
+                writer.saveAsTable(self._name, self._format)
+            elif (provider := self._provider(spark)) in _TRANSACTIONAL:
+                writer.saveAsTable(self._name, provider, "overwrite", overwriteSchema="true")
+            else:  # Spark would drop the table first, and a failed run would leave nothing.
+                schema = self._name.rpartition(".")[0]
+                new, old = (f"{schema}.rsbe_{role}_{uuid.uuid4().hex[:12]}" for role in ("new", "earlier"))
+                writer.saveAsTable(new, self._format)
+                spark.sql(f"ALTER TABLE {self._name} RENAME TO {old}")
+                spark.sql(f"ALTER TABLE {new} RENAME TO {self._name}")
+                spark.sql(f"DROP TABLE {old}")
+        except AnalysisException as error:
+            raise RsbeError(f"Spark cannot write {self}: {first_lines(error)}") from None
+
+    def _provider(self, spark: SparkSession) -> str:
+        details = {row[0]: row[1] for row in spark.sql(f"DESCRIBE EXTENDED {self._name}").collect()}
+        return str(details.get("Provider", "")).lower()

@@ -1,0 +1,83 @@
+"""The second pass over the input, which turns its records into Arrow batches."""
+
+import base64
+import json
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from rsbe.errors import RsbeError
+from rsbe.tables.records import Broken, Header, Options
+from rsbe.tables.sources import Source
+from rsbe.tables.survey import Layout, records
+
+log = logging.getLogger(__name__)
+
+# Columns of our own, which never reach the output.
+MALFORMED = "_rsbe_malformed"
+AS_JSON = "_rsbe_as_json"  # the names of the text columns whose value in this row is JSON
+_OWN_FIELDS = [pa.field(MALFORMED, pa.bool_()), pa.field(AS_JSON, pa.list_(pa.string()))]
+_ROWS_AT_ONCE = 2_000
+
+
+def as_text(value: Any) -> str:
+    """For a value that JSON has no type for."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=as_text)
+
+
+@dataclass(frozen=True)
+class Table:
+    sources: list[Source]
+    options: Options
+    layout: Layout
+    text_columns: list[str]
+
+    def __post_init__(self) -> None:
+        for source, spelling in zip(self.sources, self.layout.spellings, strict=True):
+            if spelling and not spelling.keys() & self.text_columns:
+                raise RsbeError(f"{source} has no column {self.text_columns[0]!r}. Its columns are {list(spelling)}.")
+
+    @property
+    def schema(self) -> pa.Schema:
+        # A broken record's raw text goes into the first text column, whatever else is there.
+        fields = [each.with_type(pa.string()) if each.name == self.text_columns[0] else each for each in self.layout.schema]
+        return pa.schema([*fields, *_OWN_FIELDS])
+
+    def batches(self, source: int) -> Iterator[pa.RecordBatch]:
+        spelling, rows = self.layout.spellings[source], []
+        raw_column = spelling.get(self.text_columns[0], self.text_columns[0])
+        for record in records(self.sources[source], self.options):
+            if not isinstance(record, Header):
+                rows.append({raw_column: record.text, MALFORMED: True} if isinstance(record, Broken) else record)
+            if len(rows) == _ROWS_AT_ONCE:
+                yield self._batch(rows, spelling)
+                rows = []
+        if rows:
+            yield self._batch(rows, spelling)
+
+    def _batch(self, rows: list[dict[str, Any]], spelling: dict[str, str]) -> pa.RecordBatch:
+        schema = self.schema
+        columns = {name: [row.get(own) for row in rows] for name in schema.names for own in [spelling.get(name, name)]}
+        for name in dict.fromkeys([*self.layout.mixed, self.text_columns[0]]):
+            for number, value in enumerate(columns[name]):
+                if isinstance(value, int | float | list | dict):
+                    columns[name][number] = to_json(value)
+                    columns[AS_JSON][number] = [*(columns[AS_JSON][number] or []), name]
+                elif value is not None:
+                    columns[name][number] = as_text(value)
+        return pa.RecordBatch.from_pydict(columns, schema)
+
+    def to_pandas(self, columns: list[str]) -> pd.DataFrame:
+        """The sound records, in memory."""
+        wanted = [*columns, MALFORMED]
+        batches = [batch.select(wanted) for source in range(len(self.sources)) for batch in self.batches(source)]
+        table = pa.Table.from_batches(batches, pa.schema(map(self.schema.field, wanted)))
+        return table.filter(table[MALFORMED].is_null()).select(columns).to_pandas(integer_object_nulls=True)

@@ -1,0 +1,69 @@
+"""One CSV or JSON Lines file from the Parquet parts that Spark wrote, in the order of the input."""
+
+import csv
+import heapq
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from typing import IO, Any
+
+import pyarrow.parquet as pq
+
+from rsbe.storage import Place
+from rsbe.tables.batches import AS_JSON, as_text, to_json
+
+ROW = "_rsbe_row"
+SUFFIXES = (".csv", ".jsonl")
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]\s*\S")
+_NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?%?\s*")
+_ROWS_IN_MEMORY = 20_000
+
+
+def parts_in(folder: Place) -> list[Place]:
+    return [folder / name for name in folder.names() if name.startswith("part-")]
+
+
+def rows_in_order(folder: Place) -> Iterator[dict[str, Any]]:
+    parts = parts_in(folder)
+
+    def rows(part: Place) -> Iterator[dict[str, Any]]:
+        with part.open() as stream:
+            file = pq.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
+            for batch in file.iter_batches(max(_ROWS_IN_MEMORY // len(parts), 64), use_threads=False):
+                yield from batch.to_pylist()
+
+    return heapq.merge(*map(rows, parts), key=itemgetter(ROW))
+
+
+def inert(text: str) -> str:
+    """A spreadsheet shows a cell that starts with an apostrophe, and does not run it."""
+    return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return inert(value)
+    if value is None or type(value) in (int, float):
+        return value
+    return to_json(value) if isinstance(value, bool | list | dict) else inert(as_text(value))
+
+
+def write_csv(file: IO[str], names: list[str], rows: Iterable[dict[str, Any]], header: bool = True) -> None:
+    writer = csv.writer(file)
+    if header:
+        writer.writerow(map(inert, names))
+    writer.writerows([_cell(row[name]) for name in names] for row in rows)
+
+
+def write_jsonl(file: IO[str], names: list[str], rows: Iterable[dict[str, Any]]) -> None:
+    for row in rows:
+        for name in row.get(AS_JSON) or ():
+            row[name] = json.loads(row[name])
+        file.write(to_json({name: _finite(row[name]) for name in names}) + "\n")
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN, which pandas writes for a missing number."""
+    return None if type(value) is float and math.isnan(value) else value

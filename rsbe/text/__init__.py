@@ -1,0 +1,1 @@
+"""Strings to ragged arrays of token ids. No torch, no Spark."""

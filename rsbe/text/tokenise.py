@@ -1,0 +1,71 @@
+"""The one tokeniser. Model folders depend on these rules."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow.compute as pc
+
+from rsbe.text.normalise import normalise
+from rsbe.text.reviews import Flags, Ints, Reviews, positions_of
+from rsbe.text.sentences import three_parts
+
+MAX_TOKENS = 4_096
+MIN_WORDS = 5
+
+# A character of these scripts is a token. Korean has spaces, but its words are too many to list.
+_BY_CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
+_NUMBER = r"\pN+(?:[.,:]\pN+)*"
+_WORD = rf"[\pL--{_BY_CHARACTER}][\pL\pM--{_BY_CHARACTER}]*(?:'[a-z]+)?"
+_TOKEN = rf"{_NUMBER}|{_WORD}|\S\pM*"
+
+
+@dataclass(frozen=True)
+class Tokenised:
+    """Texts as tokens, before any model's vocabulary is applied."""
+
+    tokens: pl.Series  # each distinct token once
+    reviews: Reviews  # its ids are positions in `tokens`
+    blank: Flags
+    truncated: Flags
+
+    def count(self, wanted: Flags) -> Ints:
+        """How many tokens of each review are among the wanted distinct tokens."""
+        return self.reviews.count(wanted[self.reviews.ids])
+
+    def starting_with(self, pattern: str) -> Flags:
+        return self.tokens.str.contains(f"^{pattern}").to_numpy()
+
+    @property
+    def too_short(self) -> Flags:
+        return self.count(self.starting_with(r"[\pL\pN]")) < MIN_WORDS
+
+    def take(self, rows: Ints) -> "Tokenised":
+        return Tokenised(self.tokens, self.reviews.take(rows), self.blank[rows], self.truncated[rows])
+
+
+def tokenise(texts: Iterable[str | None]) -> Tokenised:
+    parts = [part for text in normalise(texts).to_list() for part in three_parts(text)]
+    tokens = pl.Series(parts, dtype=pl.String).str.to_lowercase().str.extract_all(_TOKEN).to_arrow()
+    spans = pc.list_value_length(tokens).to_numpy().astype(np.int64).reshape(-1, 3)
+    coded = pc.dictionary_encode(tokens.flatten())
+    reviews = Reviews(coded.indices.to_numpy(), spans)
+    lengths = reviews.lengths
+    return Tokenised(pl.Series(coded.dictionary), _keep_ends(reviews), lengths == 0, lengths > MAX_TOKENS)
+
+
+def is_token(words: list[str]) -> Flags:
+    """Which of the words the tokeniser could give."""
+    series = pl.Series(words, dtype=pl.String)
+    return (series.str.contains(f"^(?:{_TOKEN})$") & (series == series.str.to_lowercase())).to_numpy()
+
+
+def _keep_ends(reviews: Reviews) -> Reviews:
+    lengths = reviews.lengths
+    excess = np.maximum(lengths - MAX_TOKENS, 0)
+    if not excess.any():
+        return reviews
+    kept = np.ones(len(reviews.ids), bool)
+    kept[positions_of(np.cumsum(lengths) - lengths + MAX_TOKENS // 2, excess)] = False
+    return reviews.keep_tokens(kept)

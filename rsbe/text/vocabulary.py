@@ -1,0 +1,43 @@
+"""The words that a model knows."""
+
+from collections.abc import Iterable
+from itertools import chain, islice
+
+import numpy as np
+
+from rsbe.text.reviews import Floats, Ids, Reviews
+from rsbe.text.tokenise import Tokenised
+
+UNKNOWN = 0
+_UNKNOWN_WORD = "<unknown>"
+
+
+class Vocabulary:
+    """A word's id is its position. Id 0 stands for every other word."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
+        self._ids = {word: position for position, word in enumerate(words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @staticmethod
+    def build(corpus: Tokenised, size: int, spare_words: Iterable[str] = ()) -> "Vocabulary":
+        """The corpus's words by falling frequency, then spare words while there is room."""
+        counts = np.bincount(corpus.reviews.ids, minlength=len(corpus.tokens))
+        ranked = sorted(zip((-counts).tolist(), corpus.tokens.to_list(), strict=True))
+        words = chain([_UNKNOWN_WORD], (word for count, word in ranked if count), spare_words)
+        return Vocabulary(list(islice(dict.fromkeys(words), size)))
+
+    def encode(self, texts: Tokenised) -> Reviews:
+        return Reviews(self._look_up(texts)[texts.reviews.ids], texts.reviews.spans)
+
+    def known_share(self, texts: Tokenised) -> Floats:
+        """The share of each review's words that are known. Numbers and symbols belong to no language."""
+        is_word = texts.starting_with(r"\pL")
+        known = texts.count(is_word & (self._look_up(texts) != UNKNOWN))
+        return known / np.maximum(texts.count(is_word), 1)
+
+    def _look_up(self, texts: Tokenised) -> Ids:
+        return np.array([self._ids.get(token, UNKNOWN) for token in texts.tokens.to_list()], np.int32)

@@ -1,0 +1,39 @@
+"""Labelled reviews, and an epoch's batches of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from rsbe.config import Settings
+from rsbe.text.reviews import Flags, Ints, Reviews
+
+_BATCHES_PER_BUCKET = 8
+
+
+@dataclass(frozen=True)
+class Examples:
+    reviews: Reviews
+    fake: Flags
+
+    def __len__(self) -> int:
+        return len(self.fake)
+
+    def take(self, rows: Ints) -> "Examples":
+        return Examples(self.reviews.take(rows), self.fake[rows])
+
+
+def shuffled_batches(examples: Examples, settings: Settings, rng: np.random.Generator) -> Iterator[Examples]:
+    """Every example once, in batches of similar length, so that the kernel's lanes stay full."""
+    order, lengths, size = rng.permutation(len(examples)), examples.reviews.lengths, settings.batch_size
+    for bucket in _pieces(order, size * _BATCHES_PER_BUCKET):
+        sorted_bucket = examples.take(bucket[np.argsort(lengths[bucket], kind="stable")])
+        batches = _pieces(np.arange(len(bucket)), size)
+        for index in rng.permutation(len(batches)):
+            batch = sorted_bucket.take(batches[index])
+            kept = rng.random(len(batch.reviews.ids)) >= settings.word_dropout
+            yield Examples(batch.reviews.keep_tokens(kept), batch.fake)
+
+
+def _pieces(rows: Ints, size: int) -> list[Ints]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

@@ -1,0 +1,84 @@
+"""From a table to texts, labels and groups."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+import numpy as np
+import pandas as pd
+
+from rsbe.columns import USUAL_LABEL, find_column, simplified, text_columns, usual_column
+from rsbe.errors import RsbeError
+from rsbe.text.reviews import Flags
+
+_MEANS_FAKE = {"deceptive", "fake", "spam"}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    texts: list[str]
+    fake: Flags
+    groups: list[object] | None = None
+
+
+@dataclass(frozen=True)
+class LabelledColumns:
+    text: list[str]
+    label: str
+    group: str | None
+
+    @staticmethod
+    def find(
+        columns: Sequence[str], text: str | Sequence[str] | None, label: str | None, group: str | None
+    ) -> "LabelledColumns":
+        return LabelledColumns(
+            text_columns(columns, text),
+            find_column(columns, label) if label else usual_column(columns, USUAL_LABEL, "label"),
+            find_column(columns, group) if group else None,
+        )
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.text, self.label, *([self.group] if self.group else [])]))
+
+    def read(self, table: pd.DataFrame, fake_label: object) -> Labelled:
+        cells = {name: _strings(table[name]) for name in self.names}
+        texts = [" ".join(parts) for parts in zip(*(cells[name] for name in self.text), strict=True)]
+        plain = {value: plain_label(value) for value in set(cells[self.label])}
+        labels = [plain[value] for value in cells[self.label]]
+        chosen = choose_fake_label(Counter(labels), self.label, fake_label)
+        groups: list[object] | None = [group.strip() or None for group in cells[self.group]] if self.group else None
+        return Labelled(texts, np.array([label == chosen for label in labels], bool), groups)
+
+
+def _strings(column: pd.Series) -> list[str]:
+    return ["" if missing else str(value) for value, missing in zip(column.tolist(), column.isna(), strict=True)]
+
+
+def plain_label(value: object) -> str:
+    """One spelling for `Deceptive` and ` deceptive`, and one for `TRUE`, `1` and `1.0`."""
+    label = str(value).strip().casefold()
+    with suppress(InvalidOperation):
+        if abs(number := Decimal(label.replace(",", "."))) < 1e9 and number == int(number):
+            return str(int(number))
+    return {"true": "1", "false": "0"}.get(label, label)
+
+
+def choose_fake_label(counts: Counter[str], column: str, wanted: object) -> str:
+    """The plain label that marks a fake, once the counts show exactly two classes."""
+    found = ", ".join(f"{label!r} ({count:,})" for label, count in counts.most_common(8)) or "nothing"
+    if counts[""]:
+        raise RsbeError(f"The label in {column!r} is empty in {counts['']:,} rows. Label those rows, or remove them.")
+    if len(counts) != 2:
+        problem = "more than two values" if len(counts) > 2 else "only one class" if counts else "no rows"
+        raise RsbeError(f"{column!r} has {problem}: {found}. It must hold one value for fake and one for genuine.")
+    if wanted is not None:
+        candidates = {plain_label(wanted)}
+    else:  # In a column named `label`, 1 could mean either.
+        candidates = _MEANS_FAKE | ({"1", "yes"} if simplified(column).removeprefix("is") in _MEANS_FAKE else set())
+    if len(matches := candidates & counts.keys()) != 1:
+        problem = "Which label marks a fake?" if wanted is None else f"No row has the label {wanted!r}."
+        raise RsbeError(f"{problem} {column!r} holds {found}. Name one with --fake-label (fake_label= in Python).")
+    return matches.pop()
