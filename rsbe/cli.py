@@ -41,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
     recipe = argparse.ArgumentParser(add_help=False)
     add = recipe.add_argument
     add("--config", metavar="FILE", help="YAML settings, which the options below override")
-    add("--architecture", metavar="NAME", help="default: rsbe")
+    add("--architecture", metavar="NAME", help="rsbe (the default), or a stack such as cnn or cnn-rnn-lstm")
     add("--vectors", help="corpus, random, a fastText or GloVe text file, or hf:ENCODER")
     add("--epochs", type=int, metavar="N", help="the most epochs to train for")
     add("--seed", type=int, metavar="N")
@@ -61,6 +61,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--output", required=True, metavar="DIR", help="the model folder to write")
     add("--false-alarm-rate", type=float, metavar="SHARE", help="genuine reviews to flag (default: 0.02)")
     add("--overwrite", action="store_true", help="replace an earlier model")
+
+    add = commands.add_parser("evaluate", parents=[reading, labels, recipe], help="measure on labels").add_argument
+    add("--model", metavar="DIR", help="a saved model (default: the starter, unless a recipe or --folds is given)")
+    add("--folds", type=int, metavar="N", help="cross-validate the recipe (default: 5)")
     return parser
 
 

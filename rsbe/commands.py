@@ -74,3 +74,20 @@ def train(arguments: Namespace) -> str:
         f"Saved model {model.id} to {target}. On {rule.fake_rows + rule.genuine_rows:,} held-out reviews it catches "
         f"{rule.recall:.1%} of fakes, at {rule.false_alarm_rate:.1%} false alarms (95% interval {low:.1%} to {high:.1%})."
     )
+
+
+def evaluate(arguments: Namespace) -> str:
+    options = ("folds", "config", "architecture", "vectors", "epochs", "seed", "group_column")
+    for_folds = [name for name in options if getattr(arguments, name) is not None]
+    if for_folds and arguments.model:
+        option = for_folds[0].replace("_", "-")
+        raise RsbeError(f"--{option} is for cross-validation, which trains models of its own. Drop it, or --model.")
+    settings, model = _settings(arguments), None if for_folds else Model.load(arguments.model)
+    data = _labelled(arguments)
+    from rsbe.training.evaluate import cross_validate, evaluate_model
+
+    count = 5 if arguments.folds is None else arguments.folds
+    table = evaluate_model(model, data) if model else cross_validate(data, settings, count)
+    what = f"Model {model.id}" if model else f"{count}-fold cross-validation of {settings.architecture}"
+    heading = f"{what} on {len(data.texts):,} reviews, {data.fake.sum():,} of them fake. Percent:"
+    return f"{heading}\n{table.to_string(float_format='{:.1f}'.format)}"

@@ -1,5 +1,6 @@
 """Frozen, typed settings. Unknown keys and impossible values are refused."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,22 @@ from rsbe.errors import RsbeError
 Count = Annotated[int, Meta(ge=1)]
 Rate = Annotated[float, Meta(ge=0, lt=1)]
 Share = Annotated[float, Meta(gt=0, lt=1)]
+
+_STACK = re.compile(r"(cnn|lstm|rnn)(-(cnn|lstm|rnn)){0,2}")
+# The sequential paper's sizes, dropouts and optimiser.
+_STACK_DEFAULTS = {
+    "embedding_size": 512,
+    "hidden_size": 256,
+    "dense_size": 250,
+    "dropout": 0.2,
+    "vectors": "random",
+    "averaged_epochs": 1.0,
+    "embedding_learning_rate": 1e-3,
+    "word_dropout": 0.0,
+    "label_smoothing": 0.0,
+    "epochs": 12,
+    "patience": 1,
+}
 
 
 class Network(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -25,24 +42,32 @@ class Network(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dropout: Rate = 0.6
     recurrent_dropout: Rate = 0.2
 
+    def __post_init__(self) -> None:
+        if self.architecture != "rsbe" and not self.is_stack:
+            raise ValueError(
+                f"there is no architecture {self.architecture!r}; choose rsbe, or one to three of cnn, lstm and rnn "
+                "joined by hyphens"
+            )
+
+    @property
+    def is_stack(self) -> bool:
+        return bool(_STACK.fullmatch(self.architecture))
+
 
 class Settings(Network, frozen=True, forbid_unknown_fields=True):
     """A network and the recipe that trains it. docs/training.md explains each key."""
 
     vectors: str = "corpus"
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
-    epochs: Count = 30
-    patience: Count = 5
+    epochs: Count = 40
+    patience: Count = 3
     batch_size: Count = 32
-    learning_rate: Annotated[float, Meta(gt=0)] = 2e-3
-    embedding_learning_rate: Annotated[float, Meta(ge=0)] = 2e-3
-    word_dropout: Rate = 0.2
-    weight_decay: Annotated[float, Meta(ge=0)] = 0.0
-    recurrent_gain: float = 1.0
-    memory_span: Annotated[int, Meta(ge=0)] = 200
-    averaged_epochs: Annotated[float, Meta(ge=0)] = 1.0
+    learning_rate: Annotated[float, Meta(gt=0)] = 1e-3
+    embedding_learning_rate: Annotated[float, Meta(ge=0)] = 2e-2
+    word_dropout: Rate = 0.8
+    label_smoothing: Rate = 0.3
+    averaged_epochs: Annotated[float, Meta(ge=0)] = 2.0
     bfloat16: bool = False
-    label_smoothing: Rate = 0.0
     stopping_share: Share = 0.1
     calibration_share: Share = 0.15
     false_alarm_rate: Share = 0.02
@@ -52,6 +77,8 @@ def make_settings(config: str | Path | None = None, **overrides: Any) -> Setting
     """The defaults, then the YAML file `config`, then the overrides that are not None."""
     chosen = _read_recipe(Path(config)) if config else {}
     chosen |= {key: value for key, value in overrides.items() if value is not None}
+    if _STACK.fullmatch(str(chosen.get("architecture"))):
+        chosen = _STACK_DEFAULTS | chosen
     try:
         # Not strict, because YAML reads 1e-3 as a string.
         return msgspec.convert(chosen, Settings, strict=False)

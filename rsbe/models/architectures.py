@@ -4,8 +4,9 @@ from torch import nn
 
 from rsbe.config import Network
 from rsbe.models.rsbe import Rsbe
+from rsbe.models.stack import Stack
 
 
 def build(network: Network) -> nn.Module:
     """A module from `Reviews` to the log-odds that each is fake. Its embedding layer is named `words`."""
-    return Rsbe(network)
+    return Stack(network) if network.is_stack else Rsbe(network)

@@ -6,7 +6,7 @@ from torch import nn
 
 from rsbe.text.reviews import Floats, Reviews, runs_within
 
-_TOKENS_AT_ONCE = 60_000
+_TOKENS_AT_ONCE = 40_000
 
 
 @torch.no_grad()

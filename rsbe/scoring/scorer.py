@@ -44,11 +44,13 @@ class Scorer:
         self._model_id, self._calibration = model.id, model.calibration
         self._vocabulary = Vocabulary(model.words)
         network = reference_network(model)
-        self._network = network if path == "reference" else tune(network, int8=self.path == "int8")
+        self._network = network if path == "reference" else tune(network, len(model.words), self.path == "int8")
 
     def score(self, texts: Sequence[str | None]) -> pd.DataFrame:
         sizes = np.array([len(text or "") + 20 for text in texts], np.int64)
-        runs = [self._score_run([texts[row] for row in rows.tolist()]) for rows in runs_within(sizes, _CHARACTERS_AT_ONCE)]
+        runs = [
+            self._score_run([texts[row] for row in rows.tolist()]) for rows in runs_within(sizes, _CHARACTERS_AT_ONCE)
+        ]
         probability, status = (np.concatenate(column) for column in zip(*runs, strict=True))
         unscored = status > _TRUNCATED
         columns = (

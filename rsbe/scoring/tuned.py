@@ -1,33 +1,40 @@
 """Turn a reference network into its tuned twin, by swapping the layers that read sequences."""
 
 import copy
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rsbe.models.recurrent import Recurrent
+from rsbe.models.recurrent import Cell, Recurrent
 from rsbe.models.sequences import Sequences, Words
+from rsbe.models.stack import KERNEL, Convolution
 from rsbe.scoring.product import aligned, pack
 from rsbe.scoring.scan import Array, scan
+from rsbe.scoring.simd import WIDTH
+from rsbe.scoring.windows import convolve
 from rsbe.text.reviews import Ids, Ints
 
 _WORDS_AT_ONCE = 1_024
 
 
-def tune(network: nn.Module, int8: bool) -> nn.Module:
-    """A network for scoring on the CPU. It shares the weights of `network`, and computes the same function."""
-    vectors = network.get_parameter("words.weight").detach()
+def tune(network: nn.Module, words: int, int8: bool) -> nn.Module:
+    """A network for scoring ids below `words` on the CPU. It shares the weights of `network`."""
+    vectors = network.get_parameter("words.weight").detach()[:words]
     twins: dict[int, object] = {id(weight): weight for weight in network.parameters()}
     for layer in network.modules():
         if isinstance(layer, Words):
-            twins[id(layer)] = _WholeVocabulary(vectors)
+            twins[id(layer)] = WholeVocabulary(vectors)
         elif isinstance(layer, Recurrent):
-            twins[id(layer)] = _FoldedRecurrent(layer, vectors, int8)
+            # A plain RNN magnifies a rounding error at every step, where an LSTM's gates damp it.
+            twins[id(layer)] = _TunedRecurrent(layer, vectors, int8 and layer.cell != Cell.RNN)
+        elif isinstance(layer, Convolution):
+            twins[id(layer)] = _TunedConvolution(layer, vectors, int8)
     return copy.deepcopy(network, twins).eval()
 
 
-class _WholeVocabulary(nn.Module):
+class WholeVocabulary(nn.Module):
     """Leaves ids as they are, for a folded table to look up."""
 
     def __init__(self, vectors: Tensor) -> None:
@@ -38,21 +45,48 @@ class _WholeVocabulary(nn.Module):
         return Sequences(self.vectors, ids, lengths)
 
 
-@torch.no_grad()
-def _fold(linear: nn.Linear, vectors: Tensor, half: bool) -> Array:
-    """A first layer only ever reads rows of the embedding, so its x W + b is worked out once a word."""
-    table = aligned((len(vectors), linear.out_features), np.float16 if half else np.float32)
-    for block, words in zip(torch.from_numpy(table).split(_WORDS_AT_ONCE), vectors.split(_WORDS_AT_ONCE), strict=True):
-        block.copy_(linear(words))
-    return table.view(np.int16) if half else table
+class _Projection:
+    """x W + b. A first layer only ever reads rows of the embedding, so there it is worked out once a word."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None, vectors: Tensor, half: bool) -> None:
+        self._weight, self._bias, self._vectors, self._half = weight, bias, vectors, half
+
+    @torch.no_grad()
+    def __call__(self, inputs: Sequences) -> Array:
+        if inputs.vectors is self._vectors:
+            return self._folded
+        return nn.functional.linear(inputs.vectors, self._weight, self._bias).numpy()
+
+    @cached_property
+    def _folded(self) -> Array:
+        table = aligned((len(self._vectors), len(self._weight)), np.float16 if self._half else np.float32)
+        for block, words in zip(
+            *(each.split(_WORDS_AT_ONCE) for each in (torch.from_numpy(table), self._vectors)), strict=True
+        ):
+            block.copy_(nn.functional.linear(words, self._weight, self._bias))
+        return table.view(np.int16) if self._half else table
 
 
-class _FoldedRecurrent(nn.Module):
+class _TunedRecurrent(nn.Module):
     def __init__(self, layer: Recurrent, vectors: Tensor, int8: bool) -> None:
         super().__init__()
         self.layer = layer
-        self.table = _fold(layer.input, vectors, half=int8)
+        self.project = _Projection(layer.input.weight, layer.input.bias, vectors, half=int8)
         self.weights = pack(layer.state.weight.detach().numpy().T, int8)
 
     def forward(self, inputs: Sequences) -> Tensor:
-        return torch.from_numpy(scan(self.layer, self.table, inputs.rows, inputs.lengths, self.weights))
+        return torch.from_numpy(scan(self.layer, self.project(inputs), inputs.rows, inputs.lengths, self.weights))
+
+
+class _TunedConvolution(nn.Module):
+    def __init__(self, layer: Convolution, vectors: Tensor, half: bool) -> None:
+        super().__init__()
+        self.every_state, self.filters = layer.every_state, len(layer.bias)
+        spare = -self.filters % WIDTH
+        taps = nn.functional.pad(layer.input.weight.detach().view(KERNEL, self.filters, -1), (0, 0, 0, spare))
+        self.project = _Projection(taps.flatten(0, 1), None, vectors, half)
+        self.bias = np.pad(layer.bias.detach().numpy(), (0, spare))[None]
+
+    def forward(self, inputs: Sequences) -> Tensor:
+        windows = convolve(self.project(inputs), self.bias, inputs.rows, inputs.lengths, self.every_state)
+        return torch.from_numpy(windows)[:, : self.filters]

@@ -25,7 +25,7 @@ Matrix = NDArray[np.float32]
 # A source is its own words, commonest first, and a function from any words to vectors (zero where it has none).
 Source = tuple[list[str], Callable[[list[str]], Matrix]]
 
-_SCALE = 0.3  # The root mean square of a vector's entries, whatever its source.
+_SCALE = 0.1  # The root mean square of a vector's entries, whatever its source.
 _WINDOW = 3
 _CONTEXT_WORDS = 2_000
 _FILE_WORDS = 500_000

@@ -1,7 +1,7 @@
 """Labelled reviews, and an epoch's batches of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,8 +31,10 @@ def shuffled_batches(examples: Examples, settings: Settings, rng: np.random.Gene
         batches = _pieces(np.arange(len(bucket)), size)
         for index in rng.permutation(len(batches)):
             batch = sorted_bucket.take(batches[index])
-            kept = rng.random(len(batch.reviews.ids)) >= settings.word_dropout
-            yield Examples(batch.reviews.keep_tokens(kept), batch.fake)
+            # Each review draws its own rate, so that whole reviews, which scoring sees, are seen in training too.
+            rates = rng.uniform(0, settings.word_dropout, len(batch))
+            kept = rng.random(len(batch.reviews.ids)) >= np.repeat(rates, batch.reviews.lengths)
+            yield replace(batch, reviews=batch.reviews.keep_tokens(kept))
 
 
 def _pieces(rows: Ints, size: int) -> list[Ints]:

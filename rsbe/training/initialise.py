@@ -1,16 +1,17 @@
-"""A network's first weights."""
+"""A network's first weights. docs/models.md says what each choice is for."""
 
 import torch
 from torch import nn
 
-from rsbe.config import Settings
 from rsbe.models.recurrent import Cell, Recurrent
+from rsbe.models.rsbe import Rsbe
 from rsbe.text.vectors import Matrix
+
+_MEMORY_IN_TOKENS = 100
 
 
 @torch.no_grad()
-def initialise(network: nn.Module, vectors: Matrix | None, settings: Settings) -> None:
-    """Keras's defaults, which both papers used, then the word vectors and the LSTM's memory span."""
+def initialise(network: nn.Module, vectors: Matrix | None) -> None:
     for layer in network.modules():
         if isinstance(layer, nn.Linear):
             nn.init.xavier_uniform_(layer.weight)
@@ -18,20 +19,24 @@ def initialise(network: nn.Module, vectors: Matrix | None, settings: Settings) -
                 layer.bias.zero_()
     for layer in network.modules():
         if isinstance(layer, Recurrent):
-            nn.init.orthogonal_(layer.state.weight, settings.recurrent_gain)
-            if layer.cell != Cell.RNN:
-                _set_memory(layer, settings.memory_span)
+            _start_recurrence(layer)
+    if isinstance(network, Rsbe):
+        # Alike at first, the encoders push a word's vector the same way, in whichever part they meet it.
+        for encoder in network.part_encoders:
+            encoder.load_state_dict(network.whole_encoder.state_dict())
     if vectors is not None:
         network.get_parameter("words.weight")[: len(vectors)] = torch.from_numpy(vectors)
 
 
-def _set_memory(layer: Recurrent, span: int) -> None:
+def _start_recurrence(layer: Recurrent) -> None:
+    if layer.cell == Cell.RNN:
+        nn.init.orthogonal_(layer.state.weight, 0.3)  # At full strength, the state is noise after a few words.
+        return
+    # Chrono initialisation: each unit starts as a running mean over a span of its own. Without it the last state
+    # has forgotten most of a review, and a few hundred labels do not teach it to remember.
+    nn.init.orthogonal_(layer.state.weight, 0.1)
     input_gate, forget_gate, _, _ = layer.input.bias.chunk(4)
-    if span:
-        # Chrono initialisation: each unit starts as a running mean over up to `span` tokens. Without it the last
-        # state has forgotten most of a review, and a few hundred labels do not teach it to remember.
-        forget_gate.uniform_(1, span).log_()
-        input_gate.copy_(-forget_gate * settings_hack[0])
-    else:
-        forget_gate.fill_(1)
-settings_hack=[1.0]
+    forget_gate.uniform_(1, _MEMORY_IN_TOKENS).log_()
+    if layer.cell == Cell.HARD_LSTM:  # The same openings, on a sigmoid that is a straight line.
+        forget_gate.sigmoid_().sub_(0.5).mul_(5)
+    input_gate.copy_(-forget_gate)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rsbe.columns import USUAL_LABEL, find_column, simplified, text_columns, usual_column
 from rsbe.errors import RsbeError
-from rsbe.text.reviews import Flags
+from rsbe.text.reviews import Flags, Ints
 
 _MEANS_FAKE = {"deceptive", "fake", "spam"}
 
@@ -21,6 +21,11 @@ class Labelled:
     texts: list[str]
     fake: Flags
     groups: list[object] | None = None
+
+    def take(self, rows: Ints) -> "Labelled":
+        return Labelled(
+            [self.texts[row] for row in rows], self.fake[rows], self.groups and [self.groups[row] for row in rows]
+        )
 
 
 @dataclass(frozen=True)

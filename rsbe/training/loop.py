@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 _LARGEST_GRADIENT = 1.0
 _STEPS_PER_AVERAGE = 4
+# On a small corpus, an epoch is too few steps to tell a slow start from the end of learning.
+_LEAST_PATIENCE_IN_STEPS = 150
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Learner:
         words = network.get_parameter("words.weight").requires_grad_(settings.embedding_learning_rate > 0)
         self._dense = [weight for weight in network.parameters() if weight is not words]
         self.optimisers: list[torch.optim.Optimizer] = [
-            torch.optim.AdamW(self._dense, settings.learning_rate, eps=1e-7, weight_decay=settings.weight_decay, fused=True)
+            torch.optim.Adam(self._dense, settings.learning_rate, eps=1e-7, fused=True)
         ]
         if words.requires_grad:
             # A batch touches few words, so only their rows are updated.
@@ -77,7 +79,7 @@ class Learner:
                 average.lerp_(weight, 1 / (1 + horizon))
 
 
-def fit(network: nn.Module, feed: Feed, settings: Settings, watch=None) -> int:
+def fit(network: nn.Module, feed: Feed, settings: Settings) -> int:
     """Train `network`, leave in it the averaged weights of its best epoch, and return that epoch's number."""
     learner = Learner(network, settings, feed.steps_per_epoch)
     best_loss, best_epoch, best_weights = math.inf, 0, {}
@@ -88,12 +90,11 @@ def fit(network: nn.Module, feed: Feed, settings: Settings, watch=None) -> int:
         for batch in tqdm(feed.batches(rng), f"Epoch {epoch}", feed.steps_per_epoch, leave=False, disable=quiet):
             learner.step(batch)
         learner.update_average()
-        if watch: watch(learner.average)
         loss = _loss(learner.average, feed.stopping)
         log.info("Epoch %d: held-out loss %.4f", epoch, loss)
         if loss < best_loss:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(learner.average.state_dict())
-        elif epoch - best_epoch >= settings.patience:
+        elif epoch - best_epoch >= max(settings.patience, _LEAST_PATIENCE_IN_STEPS / feed.steps_per_epoch):
             break
     if not best_weights:
         raise RsbeError("Training diverged: the held-out loss is not a number. Lower learning_rate.")

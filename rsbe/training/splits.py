@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from rsbe.errors import RsbeError
 from rsbe.text.reviews import Flags, Floats, Ints, Reviews
 
 
@@ -40,3 +41,14 @@ def shuffled_places(fake: Flags, units: Ints, seed: int) -> Floats:
     for stratum in (order[mostly_fake[order]], order[~mostly_fake[order]]):
         places[stratum] = (np.cumsum(sizes[stratum]) - sizes[stratum] / 2) / sizes[stratum].sum()
     return places[units]
+
+
+def folds(fake: Flags, units: Ints, count: int, seed: int) -> list[tuple[Ints, Ints]]:
+    """The training rows and test rows of each fold."""
+    fold = (shuffled_places(fake, units, seed) * count).astype(int)
+    if count < 2 or len(set(fold)) < count:
+        raise RsbeError(
+            f"Cannot make {count} folds from {len(set(units)):,} distinct texts or groups. "
+            "--folds must be 2 or more, and each fold needs a group of its own."
+        )
+    return [(np.flatnonzero(fold != number), np.flatnonzero(fold == number)) for number in range(count)]

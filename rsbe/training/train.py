@@ -1,6 +1,7 @@
 """From labelled texts to a calibrated model."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -39,6 +40,7 @@ class Trained:
     network: nn.Module
     vocabulary: Vocabulary
     record: dict[str, int]
+    stopping: Examples
 
     def log_odds(self, texts: Tokenised) -> Floats:
         return log_odds(self.network, self.vocabulary.encode(texts))
@@ -68,26 +70,34 @@ def train_model(data: Labelled, settings: Settings) -> Model:
     return replace(model, card=write_card(model))
 
 
-def train_network(corpus: Tokenised, fake: Flags, units: Ints, settings: Settings) -> Trained:
-    """Train on these reviews, less the share that decides when to stop."""
+def train_network(
+    corpus: Tokenised,
+    fake: Flags,
+    units: Ints,
+    settings: Settings,
+    make: Callable[[Network, Vocabulary, Examples], nn.Module] = lambda shape, *_: build(shape),
+) -> Trained:
+    """Train on these reviews, less the share that decides when to stop. `make` may bring a network of its own."""
     training, stopping = _hold_out(fake, units, settings.stopping_share, settings.seed + 1)
     vocabulary, vectors = initial_vectors(corpus.take(training), settings)
-    shape = msgspec.structs.replace(_shape_of(settings), vocabulary_size=len(vocabulary))
+    shape = shape_of(settings, len(vocabulary))
     examples = Examples(vocabulary.encode(corpus), fake)
     learnt = examples.take(training)
     steps = -(-len(training) // settings.batch_size)
     feed = Feed(lambda rng: shuffled_batches(learnt, settings, rng), steps, examples.take(stopping))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
-        network = build(shape)
-        initialise(network, vectors, settings)
+        network = make(shape, vocabulary, learnt)
+        initialise(network, vectors)
         best_epoch = fit(network, feed, settings)
     record = {"training_rows": len(training), "stopping_rows": len(stopping), "best_epoch": best_epoch}
-    return Trained(shape, network, vocabulary, record)
+    return Trained(shape, network, vocabulary, record, feed.stopping)
 
 
-def _shape_of(settings: Settings) -> Network:
-    return Network(**{name: getattr(settings, name) for name in Network.__struct_fields__})
+def shape_of(settings: Settings, words: int) -> Network:
+    shape = Network(**{name: getattr(settings, name) for name in Network.__struct_fields__})
+    # The stacks' paper gives the embedding its full size, however few words there are.
+    return shape if shape.is_stack else msgspec.structs.replace(shape, vocabulary_size=words)
 
 
 def _hold_out(fake: Flags, units: Ints, share: float, seed: int) -> tuple[Ints, Ints]:

@@ -1,0 +1,40 @@
+"""Measure a saved model, or a recipe by cross-validation, on the user's labels."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from rsbe.config import Settings
+from rsbe.scoring.model import Model
+from rsbe.scoring.scorer import Scorer
+from rsbe.text.tokenise import tokenise
+from rsbe.training.labels import Labelled
+from rsbe.training.metrics import measure
+from rsbe.training.splits import folds, inseparable
+from rsbe.training.train import train_model
+
+log = logging.getLogger(__name__)
+
+
+def evaluate_model(model: Model, data: Labelled) -> pd.DataFrame:
+    """One row for each measure, at the decision point 0.5 and at the model's own threshold."""
+    scores = Scorer(model).score(data.texts)
+    probability = scores.fake_probability.to_numpy(float, na_value=np.nan)
+    if unscored := scores.fake_probability.isna().sum():
+        log.info("%d of %d reviews were not scored, and count as not flagged.", unscored, len(scores))
+    flagged = scores.flagged.to_numpy(bool, na_value=False)
+    return pd.DataFrame(
+        {"at 0.5": measure(data.fake, probability), "at threshold": measure(data.fake, probability, flagged)}
+    )
+
+
+def cross_validate(data: Labelled, settings: Settings, count: int) -> pd.DataFrame:
+    """The mean and standard deviation over folds, each with a whole model of its own: vocabulary to threshold."""
+    units = inseparable(tokenise(data.texts).reviews, data.groups)
+    results = []
+    for number, (training, test) in enumerate(folds(data.fake, units, count, settings.seed), 1):
+        log.info("Fold %d of %d", number, count)
+        results.append(evaluate_model(train_model(data.take(training), settings), data.take(test)))
+    by_measure = pd.concat(results).groupby(level=0, sort=False)
+    return by_measure.mean().join(by_measure.std().add_prefix("std "))
