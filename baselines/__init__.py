@@ -1,0 +1,1 @@
+"""The papers' corpora, comparison systems and experiments. Not part of the wheel."""

@@ -1,0 +1,149 @@
+"""The protocol: which reviews train, which test, and how one system is run on them."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+
+from baselines import linear
+from baselines.neural import COMPARATORS
+from rsbe.config import Settings, make_settings
+from rsbe.models.rsbe import Rsbe
+from rsbe.models.stack import Stack
+from rsbe.scoring.run import log_odds
+from rsbe.scoring.scorer import sigmoid
+from rsbe.text.reviews import Ints
+from rsbe.text.tokenise import tokenise
+from rsbe.training.splits import folds, inseparable
+from rsbe.training.train import Trained, train_network
+
+_ROOT = Path(__file__).parents[1]
+_FOLDS = 5
+_SEEDS = 3
+_DOCTOR_DROPOUT = 0.4  # Table 6
+_DECIDING_CODE = (
+    *("rsbe/config.py", "rsbe/text/*.py", "rsbe/models/*.py", "rsbe/scoring/*.py", "rsbe/training/*.py"),
+    *("baselines/experiments.py", "baselines/linear.py", "baselines/neural.py", "baselines/sage.py"),
+)
+_DECIDING_LIBRARIES = ("torch", "numba", "numpy", "scipy", "scikit-learn", "textblob", "polars", "sentencex")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`corpus` is a domain or `mix` (five folds), `cross` (hotel to the others) or `ott` (80:20 splits)."""
+
+    system: str
+    corpus: str
+    changes: tuple[tuple[str, float], ...] = ()
+    splits: int | None = None  # None for all of them
+
+
+@dataclass(frozen=True)
+class Run:
+    """One system on one split."""
+
+    system: str
+    settings: Settings | None
+    training: pd.DataFrame
+    test: pd.DataFrame
+
+    @cached_property
+    def key(self) -> str:
+        """Differs whenever the code, a library, a setting, a vector file or a review does."""
+        parts = [_code_digest(), self.system, repr(self.settings), self.training.to_json(), self.test.to_json()]
+        if self.settings and (vectors := Path(self.settings.vectors)).exists():
+            files = sorted(vectors.iterdir()) if vectors.is_dir() else [vectors]
+            parts += [f"{file.stat().st_size} {file.stat().st_mtime_ns}" for file in files]
+        return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]
+
+    @property
+    def cost(self) -> float:
+        """In no unit: for the estimate of the time left, and to start the longest runs first."""
+        if not self.settings:
+            return 0.1 * len(self.training)
+        layers = {"lstm": 1.5, "rnn": 0.6, "cnn": 0.1 + self.settings.embedding_size / 1_500}
+        return len(self.training) * sum(layers.get(part, 1.0) for part in self.system.split("-"))
+
+
+@cache
+def _code_digest() -> str:
+    files = sorted(file for pattern in _DECIDING_CODE for file in _ROOT.glob(pattern))
+    versions = " ".join(map(version, _DECIDING_LIBRARIES)).encode()
+    return hashlib.sha256(b"\0".join([versions, *(file.read_bytes() for file in files)])).hexdigest()
+
+
+@dataclass(frozen=True)
+class Protocol:
+    three_domains: pd.DataFrame
+    hotels: pd.DataFrame
+    vectors: str | None = None  # in place of the RSBE recipe's
+    overrides: dict[str, Any] = field(default_factory=dict)
+    most_splits: int | None = None
+
+    def runs(self, experiment: Experiment) -> list[Run]:
+        splits = self._splits[experiment.corpus][: experiment.splits][: self.most_splits]
+        return [Run(experiment.system, self.settings(experiment, seed), *split) for seed, split in enumerate(splits)]
+
+    def settings(self, experiment: Experiment, seed: int = 0) -> Settings | None:
+        if experiment.system in linear.NAMES:
+            return None
+        changes = {"seed": seed, **dict(experiment.changes), **self.overrides}
+        if experiment.corpus == "ott":
+            return make_settings(_ROOT / "conf" / "sequential-paper.yaml", architecture=experiment.system, **changes)
+        if experiment.corpus == "doctor":
+            changes.setdefault("dropout", _DOCTOR_DROPOUT)
+        return make_settings(_ROOT / "conf" / "rsbe-paper.yaml", **{"vectors": self.vectors, **changes})
+
+    @cached_property
+    def _splits(self) -> dict[str, list[tuple[pd.DataFrame, pd.DataFrame]]]:
+        mix = self.three_domains[~self.three_domains.expert]
+        corpora = {"mix": mix, **dict(list(mix.groupby("domain")))}
+        return {name: _folds(reviews, seed=0) for name, reviews in corpora.items()} | {
+            "cross": [(corpora["hotel"], mix[mix.domain != "hotel"])] * _SEEDS,
+            "ott": [_folds(self.hotels, seed)[0] for seed in range(_SEEDS)],
+        }
+
+
+def _units(reviews: pd.DataFrame) -> Ints:
+    return inseparable(tokenise(reviews.text).reviews)
+
+
+def _folds(reviews: pd.DataFrame, seed: int) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    rows = folds(reviews.fake.to_numpy(), _units(reviews), _FOLDS, seed)
+    return [(reviews.iloc[training], reviews.iloc[test]) for training, test in rows]
+
+
+def _midpoint(trained: Trained) -> float:
+    """Halfway between the classes' mean scores on the stopping reviews: an even base rate, as in the papers."""
+    scores, fake = log_odds(trained.network, trained.stopping.reviews), trained.stopping.fake
+    return float(scores[fake].mean() + scores[~fake].mean()) / 2
+
+
+def perform(run: Run) -> dict[str, Any]:
+    """Arrays with one row for each test review. The test labels are not looked at here."""
+    fake, unlabelled = run.training.fake.to_numpy(), run.test.drop(columns="fake")
+    if not run.settings:
+        pipeline = linear.make(run.system).fit(run.training.drop(columns="fake"), fake)
+        if hasattr(pipeline, "predict_proba"):
+            return {"probability": pipeline.predict_proba(unlabelled)[:, 1]}
+        return {"margin": sigmoid(pipeline.decision_function(unlabelled))}
+
+    own_network = [COMPARATORS[run.system]] if run.system in COMPARATORS else []
+    trained = train_network(tokenise(run.training.text), fake, _units(run.training), run.settings, *own_network)
+    texts = tokenise(unlabelled.text)
+    outcome = {
+        "probability": sigmoid(trained.log_odds(texts) - _midpoint(trained)),
+        "best_epoch": trained.record["best_epoch"],
+    }
+    with torch.no_grad():
+        if isinstance(trained.network, Rsbe):
+            _, self_attention, attention = trained.network.attend(trained.vocabulary.encode(texts))
+            outcome |= {"self_attention": self_attention.mean(dim=1).numpy(), "attention": attention.numpy()}
+        elif isinstance(trained.network, Stack) and run.system == "cnn":
+            outcome["features"] = trained.network.features(trained.vocabulary.encode(texts)).numpy()
+    return outcome
