@@ -133,8 +133,8 @@ def perform(run: Run) -> dict[str, Any]:
             return {"probability": pipeline.predict_proba(unlabelled)[:, 1]}
         return {"margin": sigmoid(pipeline.decision_function(unlabelled))}
 
-    own_network = [COMPARATORS[run.system]] if run.system in COMPARATORS else []
-    trained = train_network(tokenise(run.training.text), fake, _units(run.training), run.settings, *own_network)
+    own: dict[str, Any] = {"make": COMPARATORS[run.system]} if run.system in COMPARATORS else {}
+    trained = train_network(tokenise(run.training.text), fake, _units(run.training), run.settings, **own)
     texts = tokenise(unlabelled.text)
     outcome = {
         "probability": sigmoid(trained.log_odds(texts) - _midpoint(trained)),

@@ -77,7 +77,7 @@ def _tsne(figure: Figure, table: pd.DataFrame, results: Any) -> None:
     points = TSNE(perplexity=min(30, len(features) // 2), random_state=0).fit_transform(features)
     axes = figure.subplots()
     for label, rows, marker in (("truthful", ~fake, "o"), ("deceptive", fake, "x")):
-        axes.scatter(*points[rows].T, s=16, marker=marker, label=label)
+        axes.scatter(points[rows, 0], points[rows, 1], s=16, marker=marker, label=label)
     axes.set(xticks=[], yticks=[])
     axes.legend()
 

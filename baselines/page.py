@@ -62,7 +62,8 @@ def write_page(table: pd.DataFrame, figures: Iterable[tuple[str, str]], method: 
     blocks = [
         "# The two papers, reproduced",
         "Percent: our mean ± standard deviation over splits, and the published figure in brackets. "
-        "The deeper stacks have one split. On the doctor tasks, balanced accuracy stands against the published accuracy.",
+        "The deeper stacks have one split. "
+        "On the doctor tasks, balanced accuracy stands against the published accuracy.",
         method,
         *_tables(table),
         "## Figures",

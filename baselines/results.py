@@ -25,7 +25,9 @@ class Result:
     def _measure(self, run: Run, outcome: Outcome) -> dict[str, float]:
         target = self.row.task.partition("-to-")[2]
         rows = (run.test.domain == target).to_numpy() if target else np.ones(len(run.test), bool)
-        measures = measure(run.test.fake.to_numpy()[rows], outcome.get("probability", outcome.get("margin"))[rows])
+        measures = measure(
+            run.test.fake.to_numpy()[rows], outcome["margin" if "margin" in outcome else "probability"][rows]
+        )
         if "margin" in outcome:  # An SVM ranks, but gives no probability.
             del measures["calibration_error"]
         return measures

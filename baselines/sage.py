@@ -34,7 +34,7 @@ class Sage(ClassifierMixin, BaseEstimator):
         """
 
         def expected(log_scale: float) -> Floats:
-            return np.clip(np.exp(log_scale) * background, counts - self.penalty, counts + self.penalty)
+            return np.asarray(np.clip(np.exp(log_scale) * background, counts - self.penalty, counts + self.penalty))
 
         total = counts.sum()
         frequencies: Floats = expected(brentq(lambda log_scale: expected(log_scale).sum() - total, -50, 50)) / total

@@ -1,10 +1,10 @@
 """Arguments in, exit code out. `rsbe X` and `spark-submit jobs/X.py` are both this."""
 
 import argparse
-import logging
 import sys
 from collections.abc import Sequence
 
+from rsbe.console import showing_log
 from rsbe.errors import RsbeError
 
 
@@ -57,10 +57,19 @@ def _parser() -> argparse.ArgumentParser:
     add("--append", action="store_true", help="add only the rows that this model has not scored yet")
     add("--id-column", metavar="NAME", help="what tells reviews apart, for --append")
 
+    add = commands.add_parser("prepare", parents=[reading, labels], help="tokenise into shards for train").add_argument
+    add("--output", required=True, metavar="DIR", help="the prepared folder to write")
+    add("--config", metavar="FILE", help="YAML settings, for the vocabulary's size and the held-out shares")
+    add("--seed", type=int, metavar="N")
+    add("--overwrite", action="store_true", help="replace an earlier prepared folder")
+
     add = commands.add_parser("train", parents=[reading, labels, recipe], help="train a model").add_argument
     add("--output", required=True, metavar="DIR", help="the model folder to write")
     add("--false-alarm-rate", type=float, metavar="SHARE", help="genuine reviews to flag (default: 0.02)")
     add("--overwrite", action="store_true", help="replace an earlier model")
+    add("--workers", type=int, metavar="N", help="train on this many Spark tasks (default: in this process)")
+    add("--launcher", choices=["horovod", "torch"], help="default: Horovod where it is installed")
+    add("--reader", choices=["pyarrow", "petastorm"], default="pyarrow", help="what reads prepared shards")
 
     add = commands.add_parser("evaluate", parents=[reading, labels, recipe], help="measure on labels").add_argument
     add("--model", metavar="DIR", help="a saved model (default: the starter, unless a recipe or --folds is given)")
@@ -70,25 +79,25 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    log, handler = logging.getLogger("rsbe"), logging.StreamHandler()
-    log.addHandler(handler)
-    level = log.level
-    log.setLevel(logging.INFO)
     try:
         from rsbe import commands
 
-        print(getattr(commands, arguments.command)(arguments))
+        with showing_log():
+            print(getattr(commands, arguments.command)(arguments))
     except RsbeError as error:
         print(f"rsbe: {error}", file=sys.stderr)
-        return 2
+        return error.exit_code
     except ModuleNotFoundError as error:
-        if error.name not in ("pyspark", "py4j"):
+        if str(error.name).partition(".")[0] not in ("pyspark", "py4j"):
             raise
         print('rsbe: This needs Spark. Install rsbe with the extra [spark]: pip install ".[spark]"', file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
     return 0
+
+
+def run(argv: Sequence[str] | None = None) -> None:
+    """The entry point. It raises on failure only: a Databricks wheel task ignores what is returned."""
+    if code := main(argv):
+        sys.exit(code)

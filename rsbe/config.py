@@ -67,7 +67,8 @@ class Settings(Network, frozen=True, forbid_unknown_fields=True):
     word_dropout: Rate = 0.8
     label_smoothing: Rate = 0.3
     averaged_epochs: Annotated[float, Meta(ge=0)] = 2.0
-    bfloat16: bool = False
+    bfloat16: bool | None = None  # None: on a GPU only
+    device: Annotated[str, Meta(pattern=r"^(cpu|cuda(:\d+)?)$")] = "cpu"
     stopping_share: Share = 0.1
     calibration_share: Share = 0.15
     false_alarm_rate: Share = 0.02

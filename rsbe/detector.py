@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from rsbe.config import make_settings
+from rsbe.console import showing_log
 from rsbe.errors import RsbeError
 from rsbe.scoring.model import Model
+from rsbe.tracking import log_run, open_model
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -88,8 +90,8 @@ def _as_text(value: Any) -> str:
 
 
 def load(folder: str | os.PathLike[str] | None = None) -> Detector:
-    """The model in `folder`, or the starter model."""
-    return Detector(Model.load(folder))
+    """The model in `folder` or at an MLflow address such as models:/name/1, or the starter model."""
+    return Detector(open_model(folder))
 
 
 def train(
@@ -114,4 +116,7 @@ def train(
         from rsbe.spark.read import collect
 
         table = collect(frame, columns.names)
-    return Detector(train_model(columns.read(table, fake_label), recipe))
+    with showing_log():
+        model = train_model(columns.read(table, fake_label), recipe)
+        log_run(model)
+    return Detector(model)

@@ -15,6 +15,8 @@ from fsspec.implementations.local import LocalFileSystem
 
 from rsbe.errors import RsbeError
 
+RECORD = "_rsbe.json"  # In every Parquet folder that rsbe writes. Spark and pandas pass over it.
+
 
 @dataclass(frozen=True)
 class Place:
@@ -76,6 +78,10 @@ class Place:
     def names(self) -> list[str]:
         return sorted(posixpath.basename(path) for path in self.fs.ls(self.path, detail=False))
 
+    def parts(self) -> list["Place"]:
+        """The data files that Spark wrote into this folder."""
+        return [self / name for name in self.names() if name.startswith("part-")]
+
     def open(self, mode: str = "rb", **options: Any) -> Any:
         return self.fs.open(self.path, mode, **options)
 
@@ -96,10 +102,10 @@ class Place:
             Path(self.path).replace(target.path)
 
     def remove(self) -> None:
-        if self.exists() and self.origin:
-            self.fs.rm(self.path, recursive=True)
-        elif self.exists():
+        if self.is_folder() and not self.origin:
             shutil.rmtree(self.path)
+        elif self.exists():
+            self.fs.rm(self.path, recursive=True) if self.is_folder() else self.fs.rm_file(self.path)
 
     def duplicate(self, target: "Place") -> None:
         """A hard link where the file system has them, as it costs nothing."""
@@ -107,6 +113,16 @@ class Place:
             with suppress(OSError):
                 return os.link(self.path, target.path)
         self.fs.cp_file(self.path, target.path)
+
+
+def is_our_parquet(names: list[str]) -> bool:
+    return RECORD in names and all(
+        name.startswith(("part-", "split=", ".part-", "._", ".DS_Store", "_")) for name in names
+    )
+
+
+def checkpoint_beside(model_folder: Place) -> Place:
+    return model_folder.parent / f".{model_folder.name}.checkpoint"
 
 
 def _set_aside(target: Place) -> Place:

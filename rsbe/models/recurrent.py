@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from rsbe.models.sequences import Sequences
-from rsbe.text.reviews import offsets_of
+from rsbe.text.reviews import Ints, offsets_of
 
 
 class Cell(IntEnum):
@@ -31,16 +31,19 @@ def _hard_sigmoid(x: Tensor) -> Tensor:
     return (0.2 * x + 0.5).clamp(0, 1)
 
 
-def reference_scan(layer: "Recurrent", inputs: Sequences, mask: Tensor) -> Tensor:
-    """Run the cell along each sequence. `inputs` holds x W^x + b, and `mask` the recurrent dropout."""
-    lengths = inputs.lengths
-    # Longest first, so that the sequences still running are always a prefix.
+def by_time(inputs: Sequences, reverse: bool) -> tuple[Ints, Ints, list[int]]:
+    """The sequences, longest first; the tokens, step by step in that order; and how many there are at each step."""
+    lengths, offsets = inputs.lengths, offsets_of(inputs.lengths)
     order = np.argsort(-lengths, kind="stable")
     time, running = np.nonzero(np.arange(lengths.max(initial=0))[:, None] < lengths[order])
-    offsets = offsets_of(lengths)
-    positions = offsets[1:][order][running] - 1 - time if layer.reverse else offsets[order][running] + time
-    steps = inputs.vectors[inputs.indices(inputs.rows[positions])].split(np.bincount(time, minlength=1).tolist())
+    positions = offsets[1:][order][running] - 1 - time if reverse else offsets[order][running] + time
+    return order, positions, np.bincount(time, minlength=1).tolist()
 
+
+def reference_scan(layer: "Recurrent", inputs: Sequences, mask: Tensor) -> Tensor:
+    """Run the cell along each sequence. `inputs` holds x W^x + b, and `mask` the recurrent dropout."""
+    order, positions, running = by_time(inputs, layer.reverse)
+    steps = inputs.vectors[inputs.indices(inputs.rows[positions])].float().split(running)
     mask = mask[inputs.indices(order)]
     state = memory = torch.zeros_like(mask)
     states = []

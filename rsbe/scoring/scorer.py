@@ -11,6 +11,7 @@ from torch import nn
 from rsbe.columns import SCORE_COLUMNS
 from rsbe.errors import RsbeError
 from rsbe.models.architectures import build
+from rsbe.scoring.gpu import on_gpu
 from rsbe.scoring.model import Model
 from rsbe.scoring.product import HAS_INT8
 from rsbe.scoring.run import log_odds
@@ -37,14 +38,16 @@ def reference_network(model: Model) -> nn.Module:
 
 
 class Scorer:
-    """`path` is int8, fp32 or reference. The default is the fastest that this CPU gets right."""
+    """`path` is int8, fp32, reference or a CUDA device. The default is the fastest that this CPU gets right."""
 
     def __init__(self, model: Model, path: str | None = None) -> None:
         self.path = path or ("int8" if HAS_INT8 else "fp32")
         self._model_id, self._calibration = model.id, model.calibration
         self._vocabulary = Vocabulary(model.words)
         network = reference_network(model)
-        self._network = network if path == "reference" else tune(network, len(model.words), self.path == "int8")
+        if self.path in ("int8", "fp32"):
+            network = tune(network, len(model.words), self.path == "int8")
+        self._network = on_gpu(network, self.path) if self.path.startswith("cuda") else network
 
     def score(self, texts: Sequence[str | None]) -> pd.DataFrame:
         sizes = np.array([len(text or "") + 20 for text in texts], np.int64)

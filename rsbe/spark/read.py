@@ -8,14 +8,16 @@ from functools import partial
 import msgspec
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from py4j.protocol import Py4JJavaError
-from pyspark.errors import AnalysisException, PySparkException
+from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from rsbe.columns import text_columns
 from rsbe.errors import RsbeError
+from rsbe.spark.session import first_lines
 from rsbe.spark.udf import column
 from rsbe.storage import Place
 from rsbe.tables.address import Input, could_be_table
@@ -72,13 +74,15 @@ def read(spark: SparkSession, source: Input, table: Table | None = None) -> Corp
     return Corpus(frame.withColumn(ROW, F.monotonically_increasing_id()), text, waves * cores if spread else None)
 
 
-def _task_for_each(spark: SparkSession, count: int, work: Callable[[int], Iterator[pa.RecordBatch]], schema: pa.Schema) -> DataFrame:
+def _task_for_each(
+    spark: SparkSession, count: int, work: Callable[[int], Iterator[pa.RecordBatch]], schema: pa.Schema
+) -> DataFrame:
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
             for number in batch.column(0).to_pylist():
                 yield from work(number)
 
-    return spark.range(0, count, 1, min(count, _MOST_TASKS)).mapInArrow(run, from_arrow_schema(schema))  # type: ignore[arg-type]
+    return spark.range(0, count, 1, min(count, _MOST_TASKS)).mapInArrow(run, from_arrow_schema(schema))
 
 
 def _from_table(spark: SparkSession, table: Table) -> DataFrame:
@@ -106,19 +110,29 @@ def _from_spark(spark: SparkSession, source: Input) -> DataFrame:
         reader = spark.read.option("mergeSchema", len(source.sources) > 1)
         if place and place.is_folder():  # Folders such as year=2024 become columns.
             reader = reader.option("basePath", place.for_spark)
-        return reader.parquet(*(_literal(each.place.for_spark) for each in source.sources))
-    except (AnalysisException, PySparkException, Py4JJavaError) as error:
+        frame = reader.parquet(*(_literal(each.place.for_spark) for each in source.sources))
+        return _restore_timestamps(frame, source.sources[0])
+    except (PySparkException, Py4JJavaError) as error:
         raise RsbeError(f"Spark cannot read {source.address}: {first_lines(error)}") from None
+
+
+def _restore_timestamps(frame: DataFrame, file: Source) -> DataFrame:
+    """pandas writes nanoseconds, which Spark can only read as numbers."""
+    with file.open() as stream:
+        stored = pq.read_schema(stream)
+    for field in stored:
+        if pa.types.is_timestamp(field.type) and (field.name, "bigint") in frame.dtypes:
+            nanoseconds = column(field.name)
+            too_fine = F.raise_error(f"The column {field.name!r} has times finer than a microsecond. Round them.")
+            micros = F.when(nanoseconds % 1000 != 0, too_fine).otherwise(nanoseconds.cast("decimal(19, 0)") / 1000)
+            epoch = F.expr("timestamp'1970-01-01Z'" if field.type.tz else "timestamp_ntz'1970-01-01'")
+            frame = frame.withColumn(field.name, epoch + micros.cast("long") * F.expr("interval '0.000001' second"))
+    return frame
 
 
 def _literal(path: str) -> str:
     """Spark reads every path as a glob."""
     return re.sub(r"([\[\]{}*?\\])", r"\\\1", path)
-
-
-def first_lines(error: Exception) -> str:
-    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", "An error occ"))]
-    return " ".join(lines[:2])[:600]
 
 
 def collect(frame: DataFrame, names: list[str]) -> pd.DataFrame:

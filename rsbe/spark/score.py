@@ -1,11 +1,12 @@
 """The scoring job."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
-from pyspark.sql import Observation
+from pyspark.sql import Observation, SparkSession
 from pyspark.sql import functions as F
 
 from rsbe.columns import score_columns
@@ -48,18 +49,17 @@ def score(
     source: Input,
     address: str,
     model: Model,
+    session: Callable[[], AbstractContextManager[SparkSession]] = spark_session,
     *,
     prefix: str = "",
     overwrite: bool = False,
     append_by: str | None = None,
-    master: str | None = None,
-    conf: Mapping[str, str] | None = None,
 ) -> Summary:
     # Whatever can be checked without Spark is checked before it starts.
     output = None if needs_catalog(address) else open_output(None, address, source, overwrite, bool(append_by))
     if table := open_early(source):
         score_columns(table.layout.schema.names, prefix)
-    with spark_session(master, conf) as spark:
+    with session() as spark:
         output = output or open_output(spark, address, source, overwrite, bool(append_by))
         started = time.perf_counter()
         corpus = read(spark, source, table)

@@ -10,18 +10,28 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pyspark
+from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from rsbe.errors import RsbeError
+from rsbe.errors import JobFailed, RsbeError
 
 _QUIET = Path(__file__).with_name("log4j2.properties")
 _LOOPBACK = "127.0.0.1"
 _SQL_SETTINGS = {
     "spark.sql.caseSensitive": "true",  # `id` and `ID` are two columns in a JSON file.
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
 }
+
+
+def first_lines(error: Exception) -> str:
+    """The cause, without the stack traces of Java and Python around it."""
+    noise = ("\t", " ", "An error occ", "Traceback", "JVM stacktrace", "Driver stacktrace")
+    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith(noise)]
+    return " ".join(lines[:2])[:600]
 
 
 def check_java() -> None:
@@ -32,7 +42,9 @@ def check_java() -> None:
     banner = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr if java else ""
     version = re.search(r'version "(?:1\.)?(\d+)', banner)
     if not version or int(version[1]) not in supported:
-        found = f"{java} is Java {version[1]}" if version else f"there is none {f'in {home}' if home else 'on the PATH'}"
+        found = (
+            f"{java} is Java {version[1]}" if version else f"there is none {f'in {home}' if home else 'on the PATH'}"
+        )
         raise RsbeError(
             f"Spark {pyspark.__version__} needs Java {supported[0]} to {supported[-1]}, and {found}. Install Java 17 "
             "(apt install openjdk-17-jre-headless, or brew install openjdk@17) and point JAVA_HOME at it."
@@ -61,18 +73,28 @@ def _start(master: str | None, conf: Mapping[str, str]) -> SparkSession:
 
 
 @contextmanager
+def sql_settings(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[None]:
+    earlier = {key: str(spark.conf.get(key)) for key in settings}
+    try:
+        for key, value in settings.items():
+            spark.conf.set(key, value)
+        yield
+    finally:
+        for key, value in earlier.items():
+            spark.conf.set(key, value)
+
+
+@contextmanager
 def spark_session(master: str | None = None, conf: Mapping[str, str] | None = None) -> Iterator[SparkSession]:
     """A session for one command. One that was already running is left running, with its settings as they were."""
-    running = SparkSession.getActiveSession()
-    spark = running or _start(master, conf or {})
-    earlier = {key: spark.conf.get(key) for key in _SQL_SETTINGS}
-    for key, value in _SQL_SETTINGS.items():
-        spark.conf.set(key, (conf or {}).get(key, value))
+    on_databricks, conf = "DATABRICKS_RUNTIME_VERSION" in os.environ, conf or {}
+    running = SparkSession.builder.getOrCreate() if on_databricks else SparkSession.getActiveSession()
+    spark = running or _start(master, conf)
     try:
-        yield spark
+        with sql_settings(spark, {key: conf.get(key, value) for key, value in _SQL_SETTINGS.items()}):
+            yield spark
+    except (PySparkException, Py4JError) as error:
+        raise JobFailed(f"Spark failed, and no earlier result was changed: {first_lines(error)}") from error
     finally:
-        if running:
-            for key, was in earlier.items():
-                spark.conf.set(key, str(was))
-        else:
+        if not running:
             spark.stop()

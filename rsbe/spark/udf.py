@@ -1,6 +1,5 @@
 """Score a Spark DataFrame, through the DataFrame API alone."""
 
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ import pandas as pd
 from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.types import ArrayType, MapType, StructType
 
 from rsbe.columns import SCORE_COLUMNS, score_columns, text_columns
@@ -18,12 +18,10 @@ from rsbe.scoring.model import Model
 if TYPE_CHECKING:
     from rsbe.scoring.scorer import Scorer
 
-log = logging.getLogger(__name__)
-
 _SCHEMA = "fake_probability double, flagged boolean, status string, model_id string"
 _SCORES = "_rsbe_scores"
 _MODELS_PER_WORKER = 2
-_scorers: dict[str, "Scorer"] = {}
+_scorers: dict[tuple[str, str | None], "Scorer"] = {}
 
 
 def column(name: str) -> Column:
@@ -38,25 +36,28 @@ def joined_text(frame: DataFrame, names: Sequence[str]) -> Column:
     return F.concat_ws(" ", *(column(name).cast("string") for name in names))
 
 
-def follow_task_cpus() -> None:
-    """Keep to the cores that Spark gave this task. polars reads its limit once, when it is imported."""
-    task = TaskContext.get()
-    cpus = task.cpus() if task else 1
-    os.environ.setdefault("POLARS_MAX_THREADS", str(cpus))
-    import torch
-
-    torch.set_num_threads(cpus)
+def gpu_device(address: str) -> str:
+    """torch's name for the GPU that Spark assigned. torch counts only the visible ones."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+    return f"cuda:{visible.index(address) if address in visible else address}"
 
 
 def _worker_scorer(model: Model) -> "Scorer":
-    follow_task_cpus()
-    from rsbe.scoring.scorer import Scorer  # Here, so that the driver never imports torch.
+    task = TaskContext.get()
+    cpus, gpu = (task.cpus(), task.resources().get("gpu")) if task else (1, None)
+    os.environ.setdefault("POLARS_MAX_THREADS", str(cpus))  # Read once, when polars is imported.
+    import torch  # Here, so that the driver never imports it.
 
-    if model.id not in _scorers:
+    from rsbe.scoring.scorer import Scorer
+
+    torch.set_num_threads(cpus)
+    device = gpu_device(gpu.addresses[0]) if gpu and torch.cuda.is_available() else None
+    key = model.id, device
+    if key not in _scorers:
         if len(_scorers) == _MODELS_PER_WORKER:
             del _scorers[next(iter(_scorers))]
-        _scorers[model.id] = Scorer(model)
-    return _scorers[model.id]
+        _scorers[key] = Scorer(model, device)
+    return _scorers[key]
 
 
 def scoring_udf(model: Model) -> Any:
@@ -68,7 +69,7 @@ def scoring_udf(model: Model) -> Any:
 
     model.id  # noqa: B018  Worked out here, and cached, so that no task hashes the weights.
     # Spark copies a deterministic function into any filter that follows, and so would run it twice.
-    return F.pandas_udf(score, _SCHEMA).asNondeterministic()  # type: ignore[call-overload]
+    return pandas_udf(score, _SCHEMA).asNondeterministic()
 
 
 def add_scores(

@@ -7,20 +7,20 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
-import pyarrow.parquet as pq
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from rsbe.columns import SCORE_COLUMNS
 from rsbe.errors import RsbeError
-from rsbe.spark.read import first_lines, read, user_columns
-from rsbe.storage import Place, check_target, publish, scratch_beside
+from rsbe.spark.read import read, user_columns
+from rsbe.spark.session import first_lines
+from rsbe.storage import RECORD, Place, check_target, is_our_parquet, publish, scratch_beside
 from rsbe.tables.address import Input, could_be_table
 from rsbe.tables.records import Options
-from rsbe.tables.write import ROW, SUFFIXES, inert, parts_in, rows_in_order, write_csv, write_jsonl
+from rsbe.tables.write import ROW, SUFFIXES, inert, rows_in_order, write_csv, write_jsonl
+from rsbe.training.prepared import count_rows
 
 FORMAT_VERSION = 1
-_RECORD = "_rsbe.json"
 _TRANSACTIONAL = ("delta", "iceberg")
 # Called once the rows are written. Gives the run's settings and counts, with `rows` among them.
 Record = Callable[[], dict[str, Any]]
@@ -56,12 +56,12 @@ class _Files(Output):
 
     def __init__(self, address: str, source: Input, overwrite: bool, append: bool) -> None:
         self._target = target = Place.of(address)
-        inputs = [each.place for each in source.sources] or [Place.of(source.address)]
-        if any(target.holds(place) or place.holds(target) for place in inputs):
-            raise RsbeError(f"The output {target} is, or holds, part of the input. Choose another output.")
+        source.check_apart_from(target)
         self._may_replace = overwrite or append
         check_target(target, self._may_replace, self._is_ours)
-        self.appending = append and target.exists() and bool(target.names() if target.is_folder() else target.fs.size(target.path))
+        self.appending = (
+            append and target.exists() and bool(target.names() if target.is_folder() else target.fs.size(target.path))
+        )
 
     def __str__(self) -> str:
         return str(self._target)
@@ -74,7 +74,7 @@ class _Files(Output):
             parts = scratch / "parts"
             self._arranged(frame).write.parquet(parts.for_spark)
             run = record()
-            if (seen := sum(map(_count_rows, parts_in(parts)))) != run["rows"]:
+            if (seen := sum(map(count_rows, parts.parts()))) != run["rows"]:
                 raise RsbeError(
                     f"The executors wrote {run['rows']:,} rows, and the driver sees {seen:,}. "
                     "Choose an output on storage that every node shares."
@@ -90,23 +90,18 @@ class _Files(Output):
     def _finish(self, parts: Place, names: list[str], run: dict[str, Any]) -> Place: ...
 
 
-def _count_rows(part: Place) -> int:
-    with part.open() as stream:
-        return int(pq.read_metadata(stream).num_rows)
-
-
 class _Folder(_Files):
-    @staticmethod
-    def _is_ours(names: list[str]) -> bool:
-        return _RECORD in names and all(name.startswith(("part-", ".part-", "._", ".DS_Store", "_")) for name in names)
+    _is_ours = staticmethod(is_our_parquet)
 
     def _arranged(self, frame: DataFrame) -> DataFrame:
         return user_columns(frame)
 
     def _finish(self, parts: Place, names: list[str], run: dict[str, Any]) -> Place:
-        for part in parts_in(self._target) if self.appending else ():
+        for part in self._target.parts() if self.appending else ():
             part.duplicate(parts / part.name)
-        (parts / _RECORD).write(msgspec.json.format(msgspec.json.encode({"format_version": FORMAT_VERSION, **run})))
+        (parts / RECORD).write(
+            msgspec.json.format(msgspec.json.encode({"format_version": FORMAT_VERSION, "kind": "scores", **run}))
+        )
         return parts
 
 

@@ -38,11 +38,19 @@ class Input:
     @property
     def size(self) -> int:
         """Roughly how many bytes the files hold when unpacked."""
-        return sum(each.size * (1 if each.suffix in (".csv", ".tsv", ".json", ".jsonl") and not each.packed else 3) for each in self.sources)
+        return sum(
+            each.size * (1 if each.suffix in (".csv", ".tsv", ".json", ".jsonl") and not each.packed else 3)
+            for each in self.sources
+        )
 
     @property
     def is_plain_parquet(self) -> bool:
         return bool(self.sources) and all(KINDS[each.suffix] == "parquet" and not each.packed for each in self.sources)
+
+    def check_apart_from(self, output: Place) -> None:
+        inputs = [each.place for each in self.sources] or [Place.of(self.address)]
+        if any(output.holds(place) or place.holds(output) for place in inputs):
+            raise RsbeError(f"The output {output} is, or holds, part of the input. Choose another output.")
 
     def open(self, each: Mapper = map) -> Table:
         layout = survey(self.sources, self.options, each)

@@ -48,7 +48,9 @@ class Table:
     @property
     def schema(self) -> pa.Schema:
         # A broken record's raw text goes into the first text column, whatever else is there.
-        fields = [each.with_type(pa.string()) if each.name == self.text_columns[0] else each for each in self.layout.schema]
+        fields = [
+            each.with_type(pa.string()) if each.name == self.text_columns[0] else each for each in self.layout.schema
+        ]
         return pa.schema([*fields, *_OWN_FIELDS])
 
     def batches(self, source: int) -> Iterator[pa.RecordBatch]:

@@ -45,7 +45,9 @@ def read(stream: IO[bytes], options: Options) -> Records:
         raise ValueError(f"its header holds {not_in(options.encoding)}")
     yield Header(names, sum(bool(line.strip(f"{separator} \r\n")) for line in sample[:start]))
     start += header.line_num
-    parser = _Parser(chain(sample[start:], lines), separator, len(names), _is_unquoted(sample[start:], separator, len(names)))
+    parser = _Parser(
+        chain(sample[start:], lines), separator, len(names), _is_unquoted(sample[start:], separator, len(names))
+    )
     number = start + 1
     for cells, taken in parser:
         raw = "".join(taken)
@@ -128,7 +130,7 @@ class _Parser:
         # With commas, a quote that opens a field and is never closed is more likely a record that was cut off.
         if len(bare) == self._width and (self._separator == "\t" or line.count('"') % 2 == 0):
             return [_unquote(cell) for cell in bare], [line]
-        if cells is not None and len(cells) != self._width and not any(map(self._is_record, taken[1:])):
+        if cells is not None and len(cells) != self._width and not any(map(self._is_record, taken[1:-1])):
             for _ in taken[1:]:
                 self._again.popleft()
             return cells, taken

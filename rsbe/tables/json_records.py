@@ -69,7 +69,9 @@ def _items(text: IO[str]) -> Iterator[tuple[str, str, Any]]:
             except json.JSONDecodeError as error:
                 problem = f"item {number} is not JSON ({error.msg}): {buffer[start : start + 80]!r}"
                 if len(buffer) - position > limits.RECORD_CHARACTERS:
-                    raise ValueError(f"{problem}, or is past the limit of {limits.RECORD_CHARACTERS:,} characters") from None
+                    raise ValueError(
+                        f"{problem}, or is past the limit of {limits.RECORD_CHARACTERS:,} characters"
+                    ) from None
                 if not (more := text.read(_CHUNK)):
                     if start == len(buffer) and not in_array:
                         return

@@ -21,7 +21,9 @@ _LAST_ROW = 1_048_576
 
 def read(stream: IO[bytes], options: Options) -> Records:
     with zipfile.ZipFile(stream) as archive:
-        packed, size = (sum(getattr(part, key) for part in archive.infolist()) for key in ("compress_size", "file_size"))
+        packed, size = (
+            sum(getattr(part, key) for part in archive.infolist()) for key in ("compress_size", "file_size")
+        )
     limits.check("the number of bytes it expands to", size, min(limits.WORKBOOK_BYTES, limits.expanded_bytes(packed)))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # About styles, which are not read.

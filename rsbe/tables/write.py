@@ -21,12 +21,8 @@ _NUMBER = re.compile(r"\s*[+-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?%?\s*")
 _ROWS_IN_MEMORY = 20_000
 
 
-def parts_in(folder: Place) -> list[Place]:
-    return [folder / name for name in folder.names() if name.startswith("part-")]
-
-
 def rows_in_order(folder: Place) -> Iterator[dict[str, Any]]:
-    parts = parts_in(folder)
+    parts = folder.parts()
 
     def rows(part: Place) -> Iterator[dict[str, Any]]:
         with part.open() as stream:

@@ -54,8 +54,8 @@ def _even_spacing(texts: pl.Series) -> pl.Series:
     return (
         texts.str.replace_all(r"\s{2,}|[\s--\x20]", " ")
         .str.strip_chars(" ")
-        .str.replace_all(r"""([.!?]["')]*)(\pL)""", "$1 $2")
-        .str.replace_all(r"([^\pN ][.!?]|[!?])(\pN)", "$1 $2")
+        .str.replace_all(r"""([.!?。]["')]*)(\pL)""", "$1 $2")
+        .str.replace_all(r"([^\pN ][.!?]|[!?。])(\pN)", "$1 $2")
         # Put "p. m." and "U. S." together again, or each letter would end a sentence.
         .str.replace_all(r"\b(\pL)\. (\pL)\.", "$1.$2.")
     )

@@ -18,7 +18,7 @@ MIN_WORDS = 5
 _BY_CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
 _NUMBER = r"\pN+(?:[.,:]\pN+)*"
 _WORD = rf"[\pL--{_BY_CHARACTER}][\pL\pM--{_BY_CHARACTER}]*(?:'[a-z]+)?"
-_TOKEN = rf"{_NUMBER}|{_WORD}|\S\pM*"
+TOKEN = rf"{_NUMBER}|{_WORD}|\S\pM*"
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Tokenised:
 
 def tokenise(texts: Iterable[str | None]) -> Tokenised:
     parts = [part for text in normalise(texts).to_list() for part in three_parts(text)]
-    tokens = pl.Series(parts, dtype=pl.String).str.to_lowercase().str.extract_all(_TOKEN).to_arrow()
+    tokens = pl.Series(parts, dtype=pl.String).str.to_lowercase().str.extract_all(TOKEN).to_arrow()
     spans = pc.list_value_length(tokens).to_numpy().astype(np.int64).reshape(-1, 3)
     coded = pc.dictionary_encode(tokens.flatten())
     reviews = Reviews(coded.indices.to_numpy(), spans)
@@ -58,7 +58,7 @@ def tokenise(texts: Iterable[str | None]) -> Tokenised:
 def is_token(words: list[str]) -> Flags:
     """Which of the words the tokeniser could give."""
     series = pl.Series(words, dtype=pl.String)
-    return (series.str.contains(f"^(?:{_TOKEN})$") & (series == series.str.to_lowercase())).to_numpy()
+    return (series.str.contains(f"^(?:{TOKEN})$") & (series == series.str.to_lowercase())).to_numpy()
 
 
 def _keep_ends(reviews: Reviews) -> Reviews:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import compress, islice
 from pathlib import Path
+from typing import Any
 
 import fsspec
 import numpy as np
@@ -16,7 +17,7 @@ from scipy.linalg import eigh
 from rsbe.config import Settings
 from rsbe.errors import RsbeError
 from rsbe.text.reviews import Reviews
-from rsbe.text.tokenise import Tokenised, is_token
+from rsbe.text.tokenise import is_token
 from rsbe.text.vocabulary import UNKNOWN, Vocabulary
 
 log = logging.getLogger(__name__)
@@ -31,24 +32,23 @@ _CONTEXT_WORDS = 2_000
 _FILE_WORDS = 500_000
 
 
-def initial_vectors(corpus: Tokenised, settings: Settings) -> tuple[Vocabulary, Matrix | None]:
-    """The vectors are None where the network's own random ones are to stay."""
+def initial_vectors(vocabulary: Vocabulary, reviews: Reviews, settings: Settings) -> tuple[Vocabulary, Matrix | None]:
+    """Pretrained vectors also fill spare room in the vocabulary. None leaves the network's own random vectors."""
     name, width = settings.vectors, settings.embedding_size
-    if name in ("random", "corpus"):
-        vocabulary = Vocabulary.build(corpus, settings.vocabulary_size)
-        if name == "random":
-            log.info("Word vectors: random.")
-            return vocabulary, None
+    if name == "random":
+        log.info("Word vectors: random.")
+        return vocabulary, None
+    if name == "corpus":
         log.info("Word vectors: learnt from the training texts. --vectors takes pretrained ones.")
-        vectors = _reduce(_association(vocabulary.encode(corpus), len(vocabulary)), width)
+        vectors = _reduce(_association(reviews, len(vocabulary)), width)
     else:
         own_words, embed = _encoder(name.removeprefix("hf:")) if name.startswith("hf:") else _vector_file(name)
         # Lone characters stay out, or an English model would seem to know Chinese.
         spare = (word for word in compress(own_words, is_token(own_words)) if len(word) > 1)
-        vocabulary = Vocabulary.build(corpus, settings.vocabulary_size, spare)
+        vocabulary = Vocabulary.of([*vocabulary.words, *spare], settings.vocabulary_size)
         vectors = embed(vocabulary.words)
         found = vectors.any(axis=1)
-        log.info("Word vectors: %s, which covers %d of %d words.", name, found.sum(), len(found))
+        log.info("Word vectors: %s, which covers %d of %d words.", name, found.sum(), len(vectors))
         vectors[found] -= vectors[found].mean(axis=0)
         vectors = _reduce(vectors, width)
     return vocabulary, _even_lengths(vectors, np.random.default_rng(settings.seed))
@@ -72,7 +72,7 @@ def _association(reviews: Reviews, size: int) -> sparse.csr_matrix:
 
 def _reduce(rows: Matrix | sparse.csr_matrix, width: int) -> Matrix:
     """The rows on their `width` main axes, or padded with zeros if they have fewer."""
-    gram = rows.T @ rows
+    gram: Any = rows.T @ rows
     size = gram.shape[0]
     _, axes = eigh(gram.toarray() if sparse.issparse(gram) else gram, subset_by_index=(max(size - width, 0), size - 1))
     return np.pad(rows @ axes, ((0, 0), (0, width - axes.shape[1]))).astype(np.float32)

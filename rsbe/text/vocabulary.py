@@ -23,12 +23,15 @@ class Vocabulary:
         return len(self.words)
 
     @staticmethod
-    def build(corpus: Tokenised, size: int, spare_words: Iterable[str] = ()) -> "Vocabulary":
-        """The corpus's words by falling frequency, then spare words while there is room."""
+    def of(words: Iterable[str], size: int) -> "Vocabulary":
+        return Vocabulary(list(islice(dict.fromkeys(chain([_UNKNOWN_WORD], words)), size)))
+
+    @staticmethod
+    def build(corpus: Tokenised, size: int) -> "Vocabulary":
+        """The corpus's words by falling frequency."""
         counts = np.bincount(corpus.reviews.ids, minlength=len(corpus.tokens))
         ranked = sorted(zip((-counts).tolist(), corpus.tokens.to_list(), strict=True))
-        words = chain([_UNKNOWN_WORD], (word for count, word in ranked if count), spare_words)
-        return Vocabulary(list(islice(dict.fromkeys(words), size)))
+        return Vocabulary.of((word for count, word in ranked if count), size)
 
     def encode(self, texts: Tokenised) -> Reviews:
         return Reviews(self._look_up(texts)[texts.reviews.ids], texts.reviews.spans)

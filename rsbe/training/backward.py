@@ -141,5 +141,5 @@ class _Scan(torch.autograd.Function):
 
 
 def fused_scan(layer: Recurrent, inputs: Sequences, mask: Tensor) -> Tensor:
-    states: Tensor = _Scan.apply(inputs.vectors, layer.state.weight, mask, layer, inputs)  # type: ignore[no-untyped-call]
+    states: Tensor = _Scan.apply(inputs.vectors, layer.state.weight, mask, layer, inputs)
     return states if layer.every_state else last_states(layer, inputs, states)

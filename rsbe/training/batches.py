@@ -1,6 +1,6 @@
 """Labelled reviews, and an epoch's batches of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +21,11 @@ class Examples:
 
     def take(self, rows: Ints) -> "Examples":
         return Examples(self.reviews.take(rows), self.fake[rows])
+
+    @staticmethod
+    def concatenate(pieces: Sequence["Examples"]) -> "Examples":
+        reviews = Reviews.concatenate([piece.reviews for piece in pieces])
+        return Examples(reviews, np.concatenate([piece.fake for piece in pieces]))
 
 
 def shuffled_batches(examples: Examples, settings: Settings, rng: np.random.Generator) -> Iterator[Examples]:

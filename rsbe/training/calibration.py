@@ -10,16 +10,13 @@ from scipy.stats import beta
 from rsbe.scoring.model import Calibration
 from rsbe.scoring.scorer import sigmoid
 from rsbe.text.reviews import Flags, Floats
+from rsbe.training.shares import genuine_rows_needed
 
 log = logging.getLogger(__name__)
 
 _LEAST_KNOWN_SHARE = 0.6
 # Scores move by this much between CPUs, and the review that sets the threshold must stay under it.
 _MARGIN = 1e-6
-
-
-def genuine_rows_needed(false_alarm_rate: float) -> int:
-    return math.ceil(1 / false_alarm_rate) - 1
 
 
 def calibrate(scores: Floats, fake: Flags, known_share: Floats, false_alarm_rate: float) -> Calibration:

@@ -9,7 +9,8 @@ def write_card(model: Model) -> str:
     return f"""\
 # Fake-review detector {model.id}
 
-An `{model.network.architecture}` network with a vocabulary of {len(model.words):,} words. `model.json` holds its settings.
+An `{model.network.architecture}` network with a vocabulary of {len(model.words):,} words.
+`model.json` holds its settings.
 
 | Reviews | Number |
 |---|---|

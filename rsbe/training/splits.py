@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from rsbe.errors import RsbeError
 from rsbe.text.reviews import Flags, Floats, Ints, Reviews
+from rsbe.training.shares import too_few
 
 
 def text_numbers(reviews: Reviews) -> Ints:
@@ -41,6 +42,14 @@ def shuffled_places(fake: Flags, units: Ints, seed: int) -> Floats:
     for stratum in (order[mostly_fake[order]], order[~mostly_fake[order]]):
         places[stratum] = (np.cumsum(sizes[stratum]) - sizes[stratum] / 2) / sizes[stratum].sum()
     return places[units]
+
+
+def hold_out(fake: Flags, units: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
+    """The rows that are kept, and those held out. Each side has both classes."""
+    held_out = shuffled_places(fake, units, seed) < share
+    if any(len(set(fake[side])) < 2 for side in (held_out, ~held_out)):
+        raise too_few(fake.sum(), (~fake).sum())
+    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
 
 
 def folds(fake: Flags, units: Ints, count: int, seed: int) -> list[tuple[Ints, Ints]]:

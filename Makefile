@@ -1,0 +1,58 @@
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+READY := .venv/.ready
+export PATH := $(VENV)/bin:$(PATH)
+# glibc hands large blocks back after every training step, and taking them again costs a fifth of the time.
+KEEP_MEMORY := MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000
+REPRODUCE := $(KEEP_MEMORY) python -m baselines.reproduce $(if $(TABLE),--table $(TABLE)) $(if $(VECTORS),--vectors "$(VECTORS)")
+SPARK35_TESTS := tests/scoring tests/training tests/test_detector.py \
+	$(addprefix tests/spark/test_,transform.py score.py prepare.py)
+
+.PHONY: setup demo test horovod test-horovod test-spark35 lint reproduce-local reproduce-full starter starter-check bench
+
+setup: $(READY)
+
+$(READY): requirements-dev.txt pyproject.toml
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet -r requirements-dev.txt -e ".[spark,hf]"
+	touch $@
+
+demo: $(READY)
+	@.venv/bin/python -m demo check
+	.venv/bin/spark-submit jobs/score.py --input demo/reviews.csv --output results/demo/scores.csv --overwrite
+	@.venv/bin/python -m demo show results/demo/scores.csv
+
+test: $(READY)
+	scripts/on-loopback .venv/bin/python -m pytest -q -m "not horovod and not petastorm"
+
+horovod: $(READY)
+	.venv/bin/python -c "import horovod.torch" 2>/dev/null || scripts/build-horovod .venv/bin/python
+
+test-horovod: horovod
+	scripts/on-loopback .venv/bin/python -m pytest -q -m horovod
+
+.venv-spark35/.ready: requirements-spark35.txt pyproject.toml
+	test -x .venv-spark35/bin/python || $(PYTHON) -m venv .venv-spark35
+	.venv-spark35/bin/python -m pip install --quiet -r requirements-spark35.txt -e .
+	touch $@
+
+test-spark35: .venv-spark35/.ready
+	scripts/on-loopback .venv-spark35/bin/python -m pytest -q -m "not horovod" $(SPARK35_TESTS)
+
+lint: $(READY)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+reproduce-local reproduce-full: reproduce-%: $(READY)
+	$(REPRODUCE) $*
+
+starter: $(READY)
+	$(KEEP_MEMORY) python -m starter.build
+
+starter-check: $(READY)
+	$(KEEP_MEMORY) python -m starter.build check
+
+bench: $(READY)
+	scripts/on-loopback .venv/bin/python -m benchmarks $(ONLY)

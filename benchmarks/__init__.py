@@ -1,0 +1,1 @@
+"""Every timing beside its peer. Not part of the wheel."""

@@ -1,0 +1,93 @@
+"""On two cores: prepare beside a Python UDF for each row, and two workers beside one."""
+
+import logging
+import tempfile
+from contextlib import redirect_stdout
+from functools import partial
+from importlib.util import find_spec
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from benchmarks.inputs import many_reviews
+from benchmarks.measure import best_seconds, show
+from rsbe.cli import run
+from rsbe.scoring.model import Model
+from rsbe.spark.session import spark_session
+from rsbe.text.sentences import three_parts
+from rsbe.text.tokenise import TOKEN
+
+_PREPARED_ROWS = 100_000
+_RECIPE = Path(__file__).parents[1] / "conf" / "cluster.yaml"
+
+
+def write_labelled(texts: list[str], path: Path) -> Path:
+    """The labels mean nothing, which the timings do not notice."""
+    pd.DataFrame({"text": texts, "label": ["fake", "real"] * (len(texts) // 2)}).to_parquet(path)
+    return path
+
+
+def _quietly(*arguments: object) -> None:
+    with redirect_stdout(StringIO()):
+        run(list(map(str, arguments)))
+
+
+def _row_by_row(spark: SparkSession, source: Path, target: Path) -> None:
+    """The same libraries, called for one review at a time. polars is slow at that, so Python's regex tokenises."""
+
+    @F.udf("array<array<string>>")
+    def parts_of(text: str) -> list[list[str]]:
+        import html
+        import unicodedata
+
+        import regex
+
+        plain = " ".join(unicodedata.normalize("NFKC", html.unescape(text)).split())
+        return [regex.findall(TOKEN, part.lower(), flags=regex.V1) for part in three_parts(plain)]
+
+    reviews = spark.read.parquet(str(source)).repartition(2).select(parts_of("text").alias("parts"), "label").cache()
+    counts = reviews.select(F.explode(F.flatten("parts")).alias("word")).groupBy("word").count()
+    ids = {row.word: n for n, row in enumerate(counts.orderBy(F.desc("count")).limit(19_999).collect(), 1)}
+    encode: Any = F.udf(lambda words: [ids.get(word, 0) for word in words], "array<int>")
+    rows = reviews.select(encode(F.flatten("parts")).alias("ids"), F.transform("parts", F.size).alias("spans"), "label")
+    rows.repartition(2).write.parquet(str(target), "overwrite")
+    reviews.unpersist()
+
+
+def main() -> None:
+    logging.getLogger("rsbe").setLevel(logging.WARNING)
+    with tempfile.TemporaryDirectory() as name, spark_session("local[2]") as spark:
+        folder = Path(name)
+        source = write_labelled(many_reviews(_PREPARED_ROWS), folder / "many.parquet")
+        contenders = {
+            "rsbe prepare": partial(_quietly, "prepare", "--input", source, "--output", folder / "ours", "--overwrite"),
+            "a Python UDF for each row": partial(_row_by_row, spark, source, folder / "theirs"),
+        }
+        rates = {name: _PREPARED_ROWS / time for name, time in best_seconds(contenders, rounds=2).items()}
+        show(f"Preparing {_PREPARED_ROWS:,} reviews on a warm local[2]", rates)
+
+        _quietly(
+            "prepare",
+            "--input",
+            write_labelled(many_reviews(8_000), folder / "few.parquet"),
+            "--output",
+            folder / "few",
+        )
+        for launcher in ("horovod", "torch") if find_spec("horovod") else ("torch",):
+            rates = {}
+            for workers in (2, 1):
+                model = folder / f"{launcher}-{workers}"
+                crew = "--workers", workers, "--launcher", launcher
+                _quietly(
+                    "train", "--input", folder / "few", "--output", model, "--config", _RECIPE, "--epochs", 2, *crew
+                )
+                rates[f"{workers} x one thread"] = Model.load(model).training["reviews_per_second"]
+            show(f"RSBE's second epoch with the {launcher} launcher and conf/cluster.yaml", rates)
+
+
+if __name__ == "__main__":
+    main()

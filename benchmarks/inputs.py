@@ -1,0 +1,62 @@
+"""Distinct texts, and full-size models to time on them."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import safetensors.torch
+import torch
+
+from baselines.corpora import data_folder, hotels
+from rsbe.config import make_settings
+from rsbe.models.architectures import build
+from rsbe.scoring.model import Calibration, Model
+from rsbe.text.tokenise import tokenise
+from rsbe.text.vocabulary import Vocabulary
+from rsbe.training.initialise import initialise
+from rsbe.training.train import shape_of
+
+
+def _scorable(texts: pd.Series) -> list[str]:
+    """Short and repeated texts would flatter us."""
+    distinct = texts.dropna().drop_duplicates()
+    return list(distinct[~tokenise(distinct).too_short])
+
+
+@cache
+def long_reviews() -> list[str]:
+    return _scorable(hotels().text)
+
+
+@cache
+def short_reviews() -> list[str]:
+    """Ordinary reviews from RSBE_DATA or, without those, runs of three sentences from the hotel reviews."""
+    path = data_folder() / "unlabelled" / "reviews.parquet"
+    if path.exists():
+        return _scorable(pd.read_parquet(path).text.sample(frac=1, random_state=0))
+    sentences = [text.split(". ") for text in long_reviews()]
+    return _scorable(pd.Series([". ".join(each[n : n + 3]) for each in sentences for n in range(len(each))]))
+
+
+def many_reviews(count: int) -> list[str]:
+    """Distinct texts, each a pair of short reviews."""
+    pool = short_reviews()
+    pairs = np.random.default_rng(0).choice(len(pool) ** 2, count, replace=False)
+    return [f"{pool[pair // len(pool)]} {pool[pair % len(pool)]}" for pair in pairs.tolist()]
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    words = Vocabulary.build(tokenise(long_reviews() + short_reviews()), 20_000).words
+    return Vocabulary.of([*words, *(f"spare{number}" for number in range(20_000))], 20_000)
+
+
+def untrained_model(architecture: str) -> Model:
+    """At the paper's sizes. The time that scoring takes does not depend on the values of the weights."""
+    settings = make_settings(architecture=architecture)
+    torch.manual_seed(0)
+    shape = shape_of(settings, len(vocabulary()))
+    network = build(shape)
+    initialise(network, 0.3 * torch.randn(shape.vocabulary_size, shape.embedding_size).numpy())
+    score_everything = Calibration(1.0, 0.0, 0.5, 0.0, 1, 1, 0.02, (0.0, 1.0), 0.0)
+    return Model(shape, score_everything, vocabulary().words, safetensors.torch.save(network.state_dict()), {})

@@ -1,0 +1,104 @@
+"""Start the one training loop on Spark's executors, through Horovod or TorchDistributor."""
+
+import logging
+import os
+import sys
+import time
+from contextlib import nullcontext
+from functools import partial
+from importlib.util import find_spec
+
+import torch
+from pyspark.sql import SparkSession
+
+from rsbe.console import showing_log
+from rsbe.errors import JobFailed, RsbeError
+from rsbe.spark.session import first_lines
+from rsbe.spark.udf import gpu_device
+from rsbe.training.sharded import Work
+from rsbe.training.team import Team
+
+log = logging.getLogger(__name__)
+
+_SECONDS_FOR_EXECUTORS = 30
+
+
+def choose_launcher(name: str | None) -> str:
+    installed = find_spec("horovod") is not None
+    if name == "horovod" and not installed:
+        raise RsbeError("Horovod is not installed. Build it with `make horovod`, or use --launcher torch.")
+    return name or ("horovod" if installed else "torch")
+
+
+def check_slots(spark: SparkSession, workers: int) -> None:
+    """All workers must run at once. Spark itself would wait ten minutes before it said so."""
+    context = spark.sparkContext._jsc.sc()
+    deadline = time.monotonic() + _SECONDS_FOR_EXECUTORS
+    slots = 0
+    while (now := context.maxNumConcurrentTasks(context.resourceProfileManager().resourceProfileFromId(0))) < workers:
+        if now != slots:  # Executors join within moments of each other.
+            slots, deadline = now, time.monotonic() + 5
+        if context.isLocal() or time.monotonic() > deadline:
+            raise RsbeError(
+                f"Asked for {workers} workers, but Spark has {slots} slots (executor cores divided by "
+                "spark.task.cpus). Lower --workers, or give the job more executors."
+            )
+        time.sleep(0.2)
+
+
+def _join(work: Work, team: Team, threads: int) -> None:
+    torch.set_num_threads(threads)
+    with showing_log() if team.rank == 0 else nullcontext():
+        work(team)
+
+
+def _horovod_worker(work: Work, threads: int, gpus: bool) -> None:
+    import horovod.torch as hvd
+    from horovod.spark.task import get_available_devices
+
+    hvd.init()
+    device = gpu_device(get_available_devices()[0]) if gpus else "cpu"
+    if gpus:
+        torch.cuda.set_device(device)
+    _join(work, Team(hvd.rank(), hvd.size(), partial(hvd.allreduce_, op=hvd.Sum), device), threads)
+    hvd.shutdown()
+
+
+def _torch_worker(work: Work, threads: int, gpus: bool) -> None:
+    """TorchDistributor shows each process only the GPU that Spark assigned to its task."""
+    distributed = torch.distributed
+    distributed.init_process_group("nccl" if gpus else "gloo")
+    team = Team(distributed.get_rank(), distributed.get_world_size(), distributed.all_reduce, "cuda" if gpus else "cpu")
+    _join(work, team, threads)
+    distributed.destroy_process_group()
+
+
+def launch(spark: SparkSession, launcher: str, workers: int, work: Work) -> None:
+    conf = spark.sparkContext.getConf()
+    threads = max(int(float(conf.get("spark.task.cpus", "1"))), 1)
+    gpus = float(conf.get("spark.task.resource.gpu.amount", "0")) > 0
+    log.info("Training on %d %s workers, with the %s launcher.", workers, "GPU" if gpus else "CPU", launcher)
+    try:
+        if launcher == "horovod":
+            import horovod.spark
+
+            on_loopback = conf.get("spark.driver.host", "").startswith(("127.", "localhost"))
+            horovod.spark.run(
+                _horovod_worker,
+                (work, threads, gpus),
+                num_proc=workers,
+                use_gloo=True,
+                nics={os.environ.get("GLOO_SOCKET_IFNAME", "lo")} if on_loopback else None,
+                env={"HOROVOD_CYCLE_TIME": "0.5"},
+                stdout=sys.stdout,
+                stderr=sys.stderr,
+                verbose=0,
+            )
+        else:
+            from pyspark.ml.torch.distributor import TorchDistributor
+
+            TorchDistributor(workers, local_mode=False, use_gpu=gpus).run(_torch_worker, work, threads, gpus)
+    except Exception as error:  # Horovod raises plain Exception.
+        raise JobFailed(
+            f"A worker failed: {first_lines(error)}\nRun the same command again to resume from the last checkpoint."
+        ) from error

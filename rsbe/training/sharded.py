@@ -1,0 +1,113 @@
+"""Training from a prepared folder, in this process or on workers, with memory that does not grow with the corpus."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from rsbe.config import Network, Settings
+from rsbe.errors import RsbeError
+from rsbe.models.architectures import build
+from rsbe.scoring.model import Model
+from rsbe.storage import Place
+from rsbe.text.vocabulary import Vocabulary
+from rsbe.training.batches import Examples, shuffled_batches
+from rsbe.training.checkpoint import Checkpoint
+from rsbe.training.learner import Learner
+from rsbe.training.loop import Feed, fit
+from rsbe.training.prepared import CALIBRATION, SPLITS, STOPPING, TRAINING, Prepared, record_batches, shard_reader
+from rsbe.training.shares import too_few
+from rsbe.training.team import Team
+from rsbe.training.train import Trained, fit_here, start
+
+_ROWS_IN_MEMORY = 32_768
+
+
+def _windows(pieces: Iterable[Examples], size: int) -> Iterator[Examples]:
+    """Exactly `size` rows at a time, however a reader cuts them up."""
+    held: list[Examples] = []
+    for piece in pieces:
+        held.append(piece)
+        while sum(map(len, held)) >= size:
+            whole = Examples.concatenate(held)
+            held = [whole.take(np.arange(size, len(whole)))]
+            yield whole.take(np.arange(size))
+    if sum(map(len, held)):
+        yield Examples.concatenate(held)
+
+
+@dataclass(frozen=True)
+class Shards:
+    prepared: Prepared
+    reader: str = "pyarrow"
+
+    def _pieces(self, shards: Iterable[Place]) -> Iterator[Examples]:
+        return (Examples(*rows) for rows in chain.from_iterable(map(shard_reader(self.reader), shards)))
+
+    def whole(self, split: str) -> Examples:
+        return Examples.concatenate(list(self._pieces(self.prepared.shards(split))))
+
+    def sample(self) -> Examples:
+        return next(_windows(self._pieces(self.prepared.shards(TRAINING)), _ROWS_IN_MEMORY))
+
+    def feed(self, settings: Settings) -> Feed:
+        """Every worker reads every shard. That is cheap beside training, and no worker ever runs out first."""
+        shards, size = self.prepared.shards(TRAINING), settings.batch_size
+
+        def batches(rng: np.random.Generator) -> Iterator[Examples]:
+            pieces = self._pieces([shards[number] for number in rng.permutation(len(shards))])
+            for window in _windows(pieces, -(-_ROWS_IN_MEMORY // size) * size):
+                yield from shuffled_batches(window, settings, rng)
+
+        return Feed(batches, self.prepared.rows(TRAINING), self.whole(STOPPING))
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a launcher sends to each worker. The weights go, and come back, through the checkpoint."""
+
+    shards: Shards
+    shape: Network
+    settings: Settings
+    checkpoint: Checkpoint
+
+    def __call__(self, team: Team) -> None:
+        if not self.checkpoint.place.exists():
+            raise RsbeError(f"A worker cannot see {self.checkpoint.place}. Use storage that every node shares.")
+        fit(build(self.shape), self.shards.feed(self.settings), self.settings, team, self.checkpoint)
+
+
+def train_from_shards(
+    shards: Shards, settings: Settings, model_folder: Place, launch: Callable[[Work], None] | None = None
+) -> Model:
+    prepared, manifest = shards.prepared, shards.prepared.manifest
+    _check_usable(prepared, settings)
+    shape, vocabulary, network = start(Vocabulary(manifest.words), shards.sample().reviews, settings)
+    feed, checkpoint = (
+        shards.feed(settings),
+        Checkpoint.beside(model_folder, manifest.content, manifest.words, settings),
+    )
+    if launch:
+        if not checkpoint.load():
+            checkpoint.save(Learner(network, settings, feed.steps_per_epoch(settings)).state())
+        launch(Work(shards, shape, settings, checkpoint))
+    trained = Trained(shape, network, vocabulary, fit_here(network, feed, settings, checkpoint), feed.stopping)
+    batches = chain.from_iterable(map(record_batches, prepared.shards(CALIBRATION)))
+    known_share = np.concatenate([batch["known_share"].to_numpy() for batch in batches])
+    return trained.calibrated(shards.whole(CALIBRATION), known_share, settings)
+
+
+def _check_usable(prepared: Prepared, settings: Settings) -> None:
+    manifest = prepared.manifest
+    fake, genuine = sum(manifest.fake.values()), sum(manifest.genuine.values())
+    if manifest.rows and not fake + genuine:
+        raise RsbeError(f"{prepared.folder} has no labels. Prepare it again, with --label-column and --fake-label.")
+    if not all(manifest.fake[split] and manifest.genuine[split] for split in SPLITS):
+        raise too_few(fake, genuine)
+    if len(manifest.words) > settings.vocabulary_size:
+        raise RsbeError(
+            f"{prepared.folder} was prepared with {len(manifest.words):,} words, more than vocabulary_size "
+            f"({settings.vocabulary_size:,}). Prepare it again, with the same --config."
+        )
+    prepared.check_whole()

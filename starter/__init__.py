@@ -1,0 +1,1 @@
+"""Builds the starter model and checks its recipe. Not part of the wheel."""

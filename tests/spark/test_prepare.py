@@ -1,0 +1,114 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import rsbe
+from rsbe.config import make_settings
+from rsbe.storage import Place
+from rsbe.text.tokenise import tokenise
+from rsbe.text.vocabulary import Vocabulary
+from rsbe.training.prepared import TRAINING, Prepared
+from rsbe.training.sharded import Shards
+
+READERS = ["pyarrow", pytest.param("petastorm", marks=pytest.mark.petastorm)]
+
+
+@pytest.fixture
+def prepare(spark, command, tmp_path):
+    def run(table, *more, code=0):
+        table.to_csv(tmp_path / "in.csv", index=False)
+        return command("prepare", "--input", tmp_path / "in.csv", "--output", tmp_path / "prepared", *more, code=code)
+
+    return run
+
+
+def test_shards_hold_the_one_tokenisers_ids_and_copies_share_a_split(prepare, synthetic, tmp_path):
+    distinct = synthetic(600)
+    table = pd.concat([distinct, distinct.assign(text=distinct.text.str.replace(" ", "  "))[::-1]])
+    printed = prepare(pd.concat([table, pd.DataFrame({"text": ["", "Too short"], "label": "truthful"})]))
+    assert "Left out 2 reviews" in printed
+    prepared, rows = Prepared.find(Place.of(tmp_path / "prepared")), pd.read_parquet(tmp_path / "prepared")
+    reviews = Vocabulary(prepared.manifest.words).encode(tokenise(table.text))
+    ids = map(tuple, np.split(reviews.ids, np.cumsum(reviews.lengths))[:-1])
+    expected = zip(ids, map(tuple, reviews.spans), table.label == "deceptive", strict=True)
+    assert sorted(zip(rows.ids.map(tuple), rows.spans.map(tuple), rows.label, strict=True)) == sorted(expected)
+    assert rows.groupby(rows.ids.map(tuple)).split.nunique().max() == 1
+    assert prepared.rows(TRAINING) == (rows.split == TRAINING).sum() == pytest.approx(0.765 * 1_200, rel=0.1)
+    assert prepared.manifest.words[1] == "."
+    sizes = [pq.read_metadata(shard.path).num_rows for shard in prepared.shards(TRAINING)]
+    assert len(sizes) == 2
+    assert max(sizes) < 1.25 * min(sizes)
+
+
+def test_groups_stay_whole_and_a_text_that_groups_share_stays_in_one_split(prepare, synthetic, tmp_path):
+    table = synthetic(500).assign(shop=np.arange(500) % 50)
+    # The length of the last sentence tells the shop.
+    table = table.assign(text=table.text + table.shop.map(lambda shop: " Stop! " + "Word " * (shop + 20)))
+    everywhere = table[:50].assign(text="The same text stands in every shop")
+    prepare(pd.concat([table, everywhere]), "--group-column", "shop")
+    rows = pd.read_parquet(tmp_path / "prepared")
+    assert rows.groupby(rows.spans.map(lambda spans: spans[2])).split.nunique().tolist() == [1] * 51
+    assert rows.split.nunique() == 3
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_shards_of_100_3_and_0_rows_give_each_row_once_an_epoch(prepare, synthetic, tmp_path, reader, monkeypatch):
+    monkeypatch.setattr("rsbe.training.sharded._ROWS_IN_MEMORY", 40)
+    prepare(synthetic(200))
+    prepared = Prepared.find(Place.of(tmp_path / "prepared"))
+    rows = pa.concat_tables(pq.ParquetFile(shard.path).read() for shard in prepared.shards(TRAINING))[:103]
+    for shard in prepared.shards(TRAINING):
+        shard.remove()
+    for number, piece in enumerate([rows[:100], rows[100:], rows[:0]]):
+        pq.write_table(piece, tmp_path / "prepared" / "split=training" / f"part-{number}.parquet", row_group_size=30)
+
+    def epoch(name, seed):
+        feed = Shards(prepared, name).feed(make_settings(word_dropout=0, batch_size=8))
+        return [
+            batch.take(np.array([n])).reviews.ids.tolist()
+            for batch in feed.batches(np.random.default_rng(seed))
+            for n in range(len(batch))
+        ]
+
+    assert sorted(epoch(reader, 0)) == sorted(rows["ids"].to_pylist())
+    assert epoch(reader, 0) == epoch("pyarrow", 0) != epoch(reader, 1)
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_training_from_shards_in_this_process(prepare, command, synthetic, small_recipe, tmp_path, reader):
+    prepare(synthetic(800))
+    command(
+        "train",
+        "--input",
+        tmp_path / "prepared",
+        "--output",
+        tmp_path / "model",
+        "--config",
+        small_recipe,
+        "--reader",
+        reader,
+    )
+    fresh = synthetic(200, seed=3)
+    decided = rsbe.load(tmp_path / "model").predict(fresh.text).fake_probability > 0.5
+    assert (decided == (fresh.label == "deceptive")).mean() > 0.8
+
+
+def test_what_cannot_be_trained_on_is_refused(prepare, command, synthetic, tmp_path):
+    train = "train", "--input", tmp_path / "prepared", "--output", tmp_path / "model"
+    assert "more than two values" in prepare(synthetic(30).assign(label=list("abc") * 10), code=2)
+    assert "no labels" in prepare(synthetic(30)[["text"]])
+    assert "has no labels" in command(*train, code=2)
+    prepare(synthetic(300), "--overwrite")
+    assert "Asked for 4 workers, but Spark has 2 slots" in command(
+        *train, "--workers", 4, "--launcher", "torch", code=2
+    )
+    if int(pa.__version__.split(".")[0]) >= 15:
+        assert "needs pyarrow 14 or older" in command(*train, "--reader", "petastorm", code=2)
+    next((tmp_path / "prepared" / "split=training").glob("part-*")).unlink()
+    assert "its manifest says" in command(*train, code=2)
+    (tmp_path / "prepared" / "_rsbe.json").write_text(json.dumps({"format_version": 9, "kind": "prepared"}))
+    assert "Upgrade rsbe" in command(*train, code=2)

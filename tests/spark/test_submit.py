@@ -1,0 +1,44 @@
+"""Whole processes, as users start them."""
+
+import time
+
+import pandas as pd
+import pytest
+
+from tests.processes import ROOT, kill_with_children, processes_of, submit
+
+
+def wait_for_a_part_file(job, folder):
+    while not list(folder.glob(".rsbe-*/parts/_temporary/**/part-*")):
+        assert job.poll() is None, job.stdout.read()
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def arguments(tmp_path, synthetic, model_folder):
+    pd.concat([synthetic(100)] * 600).assign(id=range(60_000)).to_parquet(tmp_path / "in.parquet")
+    return "--input", tmp_path / "in.parquet", "--output", tmp_path / "out", "--model", model_folder, "--overwrite"
+
+
+def test_a_killed_executor_loses_and_repeats_nothing(arguments, tmp_path):
+    job = submit("local-cluster[2,1,1024]", "score", *arguments)
+    wait_for_a_part_file(job, tmp_path)
+    executors = processes_of(job, "CoarseGrainedExecutorBackend")
+    kill_with_children(max(executors, key=lambda each: len(each.children(recursive=True))))
+    printed = job.communicate()[0]
+    assert job.returncode == 0, printed
+    assert "Lost executor" in printed
+    assert "Wrote 60,000 rows" in printed
+    assert sorted(pd.read_parquet(tmp_path / "out").id) == list(range(60_000))
+
+
+def test_a_killed_driver_leaves_the_earlier_result(arguments, tmp_path, spark, command):
+    command("score", *arguments[2:], "--input", ROOT / "demo" / "reviews.csv")
+    earlier = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
+    job = submit("local[2]", "score", *arguments)
+    wait_for_a_part_file(job, tmp_path)
+    kill_with_children(job)
+    job.communicate()
+    assert {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()} == earlier
+    command("score", *arguments)
+    assert sorted(pd.read_parquet(tmp_path / "out").id) == list(range(60_000))
