@@ -25,7 +25,8 @@ from rsbe.training.train import Trained, train_network
 _ROOT = Path(__file__).parents[1]
 _FOLDS = 5
 _SEEDS = 3
-_DOCTOR_DROPOUT = 0.4  # Table 6
+# The dropout is Table 6's. With only 44 reviews to stop on, the rest steadies the loss that picks the epoch.
+_DOCTOR = {"dropout": 0.4, "epochs": 20, "patience": 20, "averaged_epochs": 7, "label_smoothing": 0.6}
 _DECIDING_CODE = (
     *("rsbe/config.py", "rsbe/text/*.py", "rsbe/models/*.py", "rsbe/scoring/*.py", "rsbe/training/*.py"),
     *("baselines/experiments.py", "baselines/linear.py", "baselines/neural.py", "baselines/sage.py"),
@@ -96,7 +97,7 @@ class Protocol:
         if experiment.corpus == "ott":
             return make_settings(_ROOT / "conf" / "sequential-paper.yaml", architecture=experiment.system, **changes)
         if experiment.corpus == "doctor":
-            changes.setdefault("dropout", _DOCTOR_DROPOUT)
+            changes = _DOCTOR | changes
         return make_settings(_ROOT / "conf" / "rsbe-paper.yaml", **{"vectors": self.vectors, **changes})
 
     @cached_property

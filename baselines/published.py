@@ -62,6 +62,7 @@ _RSBE: dict[tuple[str, str], dict[str, Scores]] = {
     },
 }
 DOMAINS = ("hotel", "restaurant", "doctor")
+_SWEEP_FOLDS = 2
 # Table 7: F1 in each domain. `lstm` is the BiLSTM's output, which is twice our hidden_size.
 SWEEPS: dict[str, dict[float, tuple[float, float, float]]] = {
     "dropout": {
@@ -136,9 +137,9 @@ def _rsbe_rows() -> Iterator[Row]:
                     "dense": ("dense_size", value),
                     "lstm": ("hidden_size", value // 2),
                 }
-                experiment = Experiment("rsbe", domain, (change[knob],))
+                experiment = Experiment("rsbe", domain, (change[knob],), _SWEEP_FOLDS)
                 yield Row("rsbe", "7", domain, f"rsbe-{knob}-{value}", experiment, {"f1": f1[position]})
-        yield Row("rsbe", "7", domain, "tfidf-svm", Experiment("tfidf-svm", domain))
+        yield Row("rsbe", "7", domain, "tfidf-svm", Experiment("tfidf-svm", domain, splits=_SWEEP_FOLDS))
 
 
 def _sequential_rows() -> Iterator[Row]:

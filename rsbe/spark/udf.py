@@ -69,7 +69,7 @@ def scoring_udf(model: Model) -> Any:
 
     model.id  # noqa: B018  Worked out here, and cached, so that no task hashes the weights.
     # Spark copies a deterministic function into any filter that follows, and so would run it twice.
-    return pandas_udf(score, _SCHEMA).asNondeterministic()
+    return pandas_udf(score, _SCHEMA).asNondeterministic()  # type: ignore[call-overload]
 
 
 def add_scores(
