@@ -34,7 +34,7 @@ def _parser() -> argparse.ArgumentParser:
 
     labels = argparse.ArgumentParser(add_help=False)
     add = labels.add_argument
-    add("--label-column", metavar="NAME", help="default: a column with a usual name, such as label")
+    add("--label-column", metavar="NAME", help="default: a column with a usual name, such as label; '' for none")
     add("--fake-label", metavar="VALUE", help="the label that marks a fake")
     add("--group-column", metavar="NAME", help="keep each product or reviewer on one side of every split")
 

@@ -37,9 +37,9 @@ def _spark(arguments: Namespace) -> AbstractContextManager["SparkSession"]:
 
 
 def _labelled(arguments: Namespace) -> Labelled:
-    """Files are read without a JVM, unless their folders' names hold columns."""
+    """Files are read without a JVM."""
     source, wanted = _input(arguments), (arguments.label_column, arguments.group_column)
-    if source.sources and not (source.is_plain_parquet and "=" in source.sources[0].place.parent.name):
+    if source.sources:
         table = source.open()
         columns = LabelledColumns.find(table.layout.schema.names, table.text_columns, *wanted)
         return columns.read(table.to_pandas(columns.names), arguments.fake_label)
@@ -58,7 +58,7 @@ def _prepared_beside(spark: "SparkSession", arguments: Namespace, settings: Sett
 
     corpus = read(spark, _input(arguments))
     label, group = arguments.label_column, arguments.group_column
-    usual = any(simplified(name) in USUAL_LABEL for name in corpus.columns)
+    usual = label is None and any(simplified(name) in USUAL_LABEL for name in corpus.columns)
     if label or usual or arguments.fake_label or arguments.command == "train":
         label = LabelledColumns.find(corpus.columns, corpus.text_columns, label, None).label
     with scratch_beside(Place.of(arguments.output)) as scratch:
@@ -118,8 +118,10 @@ def _train(arguments: Namespace, settings: Settings, target: Place) -> Model:
     prepared, workers = Prepared.find(Place.of(arguments.input)), arguments.workers
     if workers is not None and workers < 1:
         raise RsbeError("--workers must be 1 or more.")
-    if prepared and arguments.group_column:
-        raise RsbeError("A prepared folder is split already. Give --group-column to `rsbe prepare`.")
+    if prepared:
+        prepared.check_made_with(
+            arguments.text_column, arguments.label_column, arguments.fake_label, arguments.group_column
+        )
     on_spark = workers or arguments.launcher or (not prepared and arguments.reader != "pyarrow")
     if not prepared and not on_spark:
         data = _labelled(arguments)

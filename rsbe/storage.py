@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
@@ -38,7 +39,8 @@ class Place:
             raise RsbeError(f"Cannot open {address}: {error}") from None
         path = path.rstrip("/") or "/"
         if isinstance(fs, LocalFileSystem):
-            return Place(fs, os.path.realpath(path))
+            # A linked file keeps the name it was given, which tells its format.
+            return Place(fs, path if Path(path).is_file() else os.path.realpath(path))
         return Place(fs, path, address.rstrip("/").removesuffix(path))
 
     def __str__(self) -> str:
@@ -66,6 +68,11 @@ class Place:
             return "dbfs:" + self.path.removeprefix("/dbfs")
         return "file://" + self.path
 
+    @property
+    def for_spark_to_read(self) -> str:
+        """Spark's readers take every path for a glob."""
+        return re.sub(r"([\[\]{}*?\\])", r"\\\1", self.for_spark)
+
     def exists(self) -> bool:
         return bool(self.fs.exists(self.path))
 
@@ -73,7 +80,8 @@ class Place:
         return bool(self.fs.isdir(self.path))
 
     def holds(self, other: "Place") -> bool:
-        return f"{other}/".startswith(f"{self}/")
+        outer, inner = (str(each) if each.origin else os.path.realpath(each.path) for each in (self, other))
+        return f"{inner}/".startswith(f"{outer.rstrip('/')}/")
 
     def names(self) -> list[str]:
         return sorted(posixpath.basename(path) for path in self.fs.ls(self.path, detail=False))

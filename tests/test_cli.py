@@ -42,6 +42,7 @@ def test_cross_validation(files, command):
         ("score --input labelled.csv --output labelled.csv --overwrite", "part of the input"),
         ("score --input labelled.csv --output . --overwrite", "part of the input"),
         ("score --input labelled.csv --output labelled.csv/x/y", "part of the input"),
+        ("score --input . --output out", "part of the input"),
         ("score --input labelled.csv --output small.yaml --overwrite", "did not write"),
         ("score --input labelled.csv --output out --append", "go together"),
         ("train --input labelled.csv --output out --config nothing.yaml", "Cannot read nothing.yaml"),

@@ -11,45 +11,59 @@ from rsbe.spark.write import Output
 from rsbe.tables.write import inert
 
 _KEY = "_rsbe_key"
+_LOSSLESS_CASTS = {("bigint", "string"), ("double", "string"), ("boolean", "string"), ("bigint", "double")}
 
 
-def _key(id_column: str, text_column: str, malformed: Column, in_csv: bool) -> Column:
-    """A row's id. A broken record has none, so its raw text stands in."""
-    value = F.when(malformed, column(text_column)).otherwise(column(id_column).cast("string"))
-    if in_csv:  # Some ids start with a minus sign, and CSV output guards those.
-        value = F.udf(lambda text: text and inert(text))(value)
+def _key(identifier: Column, raw_text: Column, malformed: Column) -> Column:
+    """A broken record has no id, so its raw text stands in. The key is null where an id is missing."""
+    value = F.when(malformed, raw_text).otherwise(identifier.cast("string"))
     return F.concat(malformed.cast("string"), F.when(F.trim(value) != "", value)).alias(_KEY)
 
 
 def unscored_rows(corpus: Corpus, output: Output, id_column: str, model_id: str, prefix: str) -> DataFrame:
-    frame, text = corpus.frame, corpus.text_columns[0]
-    id_column = find_column(corpus.columns, id_column)
-    keyed = frame.select("*", _key(id_column, text, corpus.malformed, output.is_csv))
-    counts = keyed.where(~corpus.malformed).groupBy(_KEY).agg(F.count("*"), F.first(column(id_column)))
-    if fault := counts.where(F.col(_KEY).isNull() | (counts[1] > 1)).first():
-        problem = "are empty" if fault[0] is None else f"share the id {fault[2]!r}"
-        raise RsbeError(f"--append needs one id for each review, but in {id_column!r} {fault[1]:,} rows {problem}.")
+    frame, name = corpus.frame, find_column(corpus.columns, id_column)
+    identifier, text, id_type = column(name), column(corpus.text_columns[0]), dict(frame.dtypes)[name]
+    counts = frame.where(~corpus.malformed).groupBy(identifier.cast("string")).count().toDF("id", "rows")
+    if fault := counts.where("id is null or trim(id) = '' or rows > 1").first():
+        problem = f"share the id {fault.id!r}" if (fault.id or "").strip() else "are empty"
+        raise RsbeError(f"--append needs one id for each review, but in {name!r} {fault.rows:,} rows {problem}.")
     if not output.appending:
         return frame
+
     earlier = output.earlier(frame.sparkSession, prefix + "model_id")
-    _check_fit(user_columns(frame), earlier, [prefix + name for name in SCORE_COLUMNS], output)
-    done = earlier.where(column(prefix + "model_id") == model_id).select(
-        _key(id_column, text, column(prefix + "status") == "malformed", in_csv=False)
-    )
+    if output.is_csv or not output.is_text:
+        added = [prefix + each for each in SCORE_COLUMNS]
+        frame = frame if output.is_csv else _in_earlier_types(frame, earlier)
+        _check_fit(user_columns(frame), earlier, added, output)
+    # A text file spells a fraction or a time in its own way, which a cast undoes.
+    stored = identifier if id_type in ("string", "bigint") or not output.is_text else identifier.cast(id_type)
+    was_malformed = column(prefix + "status") == "malformed"
+    done = earlier.where(column(prefix + "model_id") == model_id).select(_key(stored, text, was_malformed))
+    if output.is_csv:  # Some ids start with a minus sign, and CSV output guards those.
+        guarded = F.udf(lambda value: value and inert(value))
+        identifier, text = guarded(identifier) if id_type == "string" else identifier, guarded(text.cast("string"))
+    keyed = frame.select("*", _key(identifier, text, corpus.malformed))
     return keyed.join(done, _KEY, "left_anti").drop(_KEY)
 
 
+def _in_earlier_types(frame: DataFrame, earlier: DataFrame) -> DataFrame:
+    """A JSON column's type follows its values, and so may differ from one day's file to the next."""
+    wanted = dict(earlier.dtypes)
+    for name, kind in frame.dtypes:
+        differs = wanted.get(name, kind) != kind
+        if differs and ((kind, wanted[name]) in _LOSSLESS_CASTS or frame.where(column(name).isNotNull()).isEmpty()):
+            frame = frame.withColumn(name, column(name).cast(wanted[name]))
+    return frame
+
+
 def _check_fit(new: DataFrame, earlier: DataFrame, added: list[str], output: Output) -> None:
-    if not output.has_schema:
-        return
     if output.is_csv:
-        ours, theirs = [*map(inert, new.columns), *added], earlier.columns
+        ours, theirs = {*map(inert, new.columns), *added}, set(earlier.columns)
     else:
-        ours = sorted(f"{name} {kind}" for name, kind in new.dtypes) + added
-        theirs = sorted(f"{name} {kind}" for name, kind in earlier.dtypes if name not in added)
-        theirs += [name for name in added if name in earlier.columns]
-    if sorted(ours) != sorted(theirs):
+        ours = {*(f"{name} {kind}" for name, kind in new.dtypes), *added}
+        theirs = {name if name in added else f"{name} {kind}" for name, kind in earlier.dtypes}
+    if ours != theirs:
         raise RsbeError(
-            f"Cannot append to {output}: only it has {sorted(set(theirs) - set(ours))}, and only the new rows have "
-            f"{sorted(set(ours) - set(theirs))}. Give the input the same columns, or choose another output."
+            f"Cannot append to {output}: only it has {sorted(theirs - ours)}, and only the new rows have "
+            f"{sorted(ours - theirs)}. Score into a new output. A .jsonl output takes any columns."
         )

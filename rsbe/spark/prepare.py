@@ -81,6 +81,8 @@ def prepare(
         "prepared",
         input=address,
         text_columns=corpus.text_columns,
+        label_column=label_column,
+        fake_label=chosen,
         rows=found["rows"],
         content=str(found["content"]),
         words=words,
@@ -104,13 +106,13 @@ def _tokenise(corpus: Corpus, scratch: Place, settings: Settings, label: str | N
     )
     most_held_out = 1 - (1 - max(settings.calibration_share, LARGEST_CALIBRATION_SHARE)) * (1 - settings.stopping_share)
     tokenise = partial(to_blocks, seed=settings.seed, held_out_share=most_held_out)
-    counts, place = Observation(), (scratch / "blocks").for_spark
+    counts, place = Observation(), scratch / "blocks"
     blocks = rows.withColumnRenamed(ROW, "row").mapInArrow(tokenise, from_arrow_schema(BLOCK_SCHEMA))
     writer = blocks.observe(counts, F.sum("left_out").alias("left_out")).write
-    writer.options(**_SMALL_ROW_GROUPS).parquet(place)
+    writer.options(**_SMALL_ROW_GROUPS).parquet(place.for_spark)
     if left_out := counts.get["left_out"]:
         log.info("Left out %d reviews that are empty or too short to score.", left_out)
-    return frame.sparkSession.read.schema(blocks.schema).parquet(place)
+    return frame.sparkSession.read.schema(blocks.schema).parquet(place.for_spark_to_read)
 
 
 def _ranked(blocks: DataFrame, values: str, counts: str, most: int) -> list[tuple[str, int]]:

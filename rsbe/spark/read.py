@@ -1,6 +1,5 @@
 """Any input as a DataFrame."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +7,6 @@ from functools import partial
 import msgspec
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -22,7 +20,7 @@ from rsbe.spark.udf import column
 from rsbe.storage import Place
 from rsbe.tables.address import Input, could_be_table
 from rsbe.tables.batches import MALFORMED, Table
-from rsbe.tables.sources import Source
+from rsbe.tables.sources import Source, base_folder
 from rsbe.tables.survey import Survey
 from rsbe.tables.write import ROW
 
@@ -104,22 +102,23 @@ def _from_spark(spark: SparkSession, source: Input) -> DataFrame:
             if not spark.catalog.tableExists(source.address):
                 raise RsbeError(f"There is no file, folder or catalog table named {source.address}.")
             return spark.table(source.address)
-        place = Place.of(source.address) if "://" not in source.address else None
         if not source.sources:
-            return spark.read.format(source.format or "").load(place.for_spark if place else source.address)
-        reader = spark.read.option("mergeSchema", len(source.sources) > 1)
-        if place and place.is_folder():  # Folders such as year=2024 become columns.
-            reader = reader.option("basePath", place.for_spark)
-        frame = reader.parquet(*(_literal(each.place.for_spark) for each in source.sources))
-        return _restore_timestamps(frame, source.sources[0])
+            address = source.address if "://" in source.address else Place.of(source.address).for_spark
+            return spark.read.format(source.format or "").load(address)
+        schemas = source.parquet_schemas
+        reader = spark.read.options(
+            mergeSchema=any(schema != schemas[0] for schema in schemas),
+            basePath=base_folder(Place.of(source.address)).for_spark,
+            recursiveFileLookup=not any(each.partitions for each in source.sources),
+        )
+        frame = reader.parquet(*(each.place.for_spark_to_read for each in source.sources))
+        return _restore_timestamps(frame, {field for schema in schemas for field in schema})
     except (PySparkException, Py4JJavaError) as error:
         raise RsbeError(f"Spark cannot read {source.address}: {first_lines(error)}") from None
 
 
-def _restore_timestamps(frame: DataFrame, file: Source) -> DataFrame:
+def _restore_timestamps(frame: DataFrame, stored: set[pa.Field]) -> DataFrame:
     """pandas writes nanoseconds, which Spark can only read as numbers."""
-    with file.open() as stream:
-        stored = pq.read_schema(stream)
     for field in stored:
         if pa.types.is_timestamp(field.type) and (field.name, "bigint") in frame.dtypes:
             nanoseconds = column(field.name)
@@ -128,11 +127,6 @@ def _restore_timestamps(frame: DataFrame, file: Source) -> DataFrame:
             epoch = F.expr("timestamp'1970-01-01Z'" if field.type.tz else "timestamp_ntz'1970-01-01'")
             frame = frame.withColumn(field.name, epoch + micros.cast("long") * F.expr("interval '0.000001' second"))
     return frame
-
-
-def _literal(path: str) -> str:
-    """Spark reads every path as a glob."""
-    return re.sub(r"([\[\]{}*?\\])", r"\\\1", path)
 
 
 def collect(frame: DataFrame, names: list[str]) -> pd.DataFrame:

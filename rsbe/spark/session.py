@@ -22,6 +22,7 @@ _LOOPBACK = "127.0.0.1"
 _SQL_SETTINGS = {
     "spark.sql.caseSensitive": "true",  # `id` and `ID` are two columns in a JSON file.
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # product=007 is not 7.
     "spark.sql.legacy.parquet.nanosAsLong": "true",
     "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
 }

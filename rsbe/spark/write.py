@@ -30,8 +30,7 @@ class Output(ABC):
     """Making one checks that it may be written."""
 
     appending: bool  # whether there are earlier rows to add to
-    is_csv = False
-    has_schema = True
+    is_text = is_csv = False
 
     @abstractmethod
     def write(self, frame: DataFrame, record: Record) -> None: ...
@@ -108,22 +107,29 @@ class _Folder(_Files):
 class _TextFile(_Files):
     def __init__(self, address: str, source: Input, overwrite: bool, append: bool) -> None:
         super().__init__(address, source, overwrite, append)
-        self.is_csv = self.has_schema = address.lower().endswith(".csv")
+        self.is_text, self.is_csv = True, address.lower().endswith(".csv")
+        self._header: list[str] = []
+        if self.is_csv and self.appending:
+            with self._open_earlier() as earlier:
+                self._header = next(csv.reader(earlier), [])
+            if not any(name.endswith("model_id") for name in self._header) or len(self._header) <= len(SCORE_COLUMNS):
+                raise RsbeError(f"Cannot append to {self}: it is not a comma-separated result, as rsbe writes them.")
+
+    def _open_earlier(self) -> Any:
+        return self._target.open("r", encoding="utf-8-sig", errors="surrogateescape", newline="")
 
     def _arranged(self, frame: DataFrame) -> DataFrame:
         return frame.sortWithinPartitions(ROW)
 
     def _finish(self, parts: Place, names: list[str], run: dict[str, Any]) -> Place:
         finished = parts.parent / self._target.name
-        with finished.open("w", encoding="utf-8", newline="") as file:
+        with finished.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
             if self.appending:
-                with self._target.open("r", encoding="utf-8-sig", newline="") as earlier:
-                    if self.is_csv:  # New rows follow the order of the header that is there.
-                        header = next(csv.reader(earlier))
-                        names = sorted(names, key=lambda name: header.index(inert(name)))
-                        earlier.seek(0)
+                with self._open_earlier() as earlier:
                     file.writelines(line if line.endswith(("\n", "\r")) else line + "\n" for line in earlier)
             if self.is_csv:
+                if self.appending:  # New rows follow the order of the header that is there.
+                    names = sorted(names, key=lambda name: self._header.index(inert(name)))
                 write_csv(file, names, rows_in_order(parts), header=not self.appending)
             else:
                 write_jsonl(file, names, rows_in_order(parts))

@@ -1,14 +1,19 @@
 """What --input names: files that rsbe reads, or something that Spark reads."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
-from rsbe.columns import text_columns
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rsbe.columns import simplified, text_columns
 from rsbe.errors import RsbeError
 from rsbe.storage import Place
 from rsbe.tables.batches import Table
 from rsbe.tables.records import Options
-from rsbe.tables.sources import KINDS, Source, find_sources
+from rsbe.tables.sources import KINDS, Source, base_folder, find_sources
 from rsbe.tables.survey import Mapper, survey
 
 _TABLE_NAME = re.compile(r"(\w+|`[^`]+`)(\.(\w+|`[^`]+`)){0,2}")
@@ -43,14 +48,35 @@ class Input:
             for each in self.sources
         )
 
-    @property
+    @cached_property
     def is_plain_parquet(self) -> bool:
-        return bool(self.sources) and all(KINDS[each.suffix] == "parquet" and not each.packed for each in self.sources)
+        """Whether Spark's own reader gives every row and column of these files. It keeps types best."""
+        if not self.sources or any(KINDS[each.suffix] != "parquet" or each.packed for each in self.sources):
+            return False
+        base = base_folder(Place.of(self.address)).path
+        # Hadoop passes over a name that starts with an underscore, and cannot open one with a colon.
+        if any(":" in each.place.path or "/_" in each.place.path.removeprefix(base) for each in self.sources):
+            return False
+        fields = {(field.name, str(field.type)) for schema in self.parquet_schemas for field in schema}
+        most = max(map(len, self.parquet_schemas))
+        return len(fields) == most or len(fields) == len({simplified(name) for name, _ in fields})
+
+    @cached_property
+    def parquet_schemas(self) -> list[pa.Schema]:
+        def schema_of(source: Source) -> pa.Schema:
+            try:
+                with source.open() as stream:
+                    return pq.read_schema(stream)
+            except (OSError, ValueError) as error:
+                raise RsbeError(f"Cannot read {source}: {error}") from None
+
+        with ThreadPoolExecutor() as pool:
+            return list(pool.map(schema_of, self.sources))
 
     def check_apart_from(self, output: Place) -> None:
-        inputs = [each.place for each in self.sources] or [Place.of(self.address)]
+        inputs = [Place.of(self.address), *(each.place for each in self.sources)]
         if any(output.holds(place) or place.holds(output) for place in inputs):
-            raise RsbeError(f"The output {output} is, or holds, part of the input. Choose another output.")
+            raise RsbeError(f"The output {output} would replace, or become, part of the input. Choose another output.")
 
     def open(self, each: Mapper = map) -> Table:
         layout = survey(self.sources, self.options, each)

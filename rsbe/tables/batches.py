@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rsbe.errors import RsbeError
-from rsbe.tables.records import Broken, Header, Options
+from rsbe.tables.records import Broken, Options
 from rsbe.tables.sources import Source
 from rsbe.tables.survey import Layout, records
 
@@ -41,6 +41,11 @@ class Table:
     text_columns: list[str]
 
     def __post_init__(self) -> None:
+        if nested := set(self.text_columns) & set(self.layout.nested):
+            raise RsbeError(
+                f"The column {nested.pop()!r} holds arrays or objects, not text. Save one flat object for each review: "
+                'in pandas, to_json(path, orient="records", lines=True).'
+            )
         for source, spelling in zip(self.sources, self.layout.spellings, strict=True):
             if spelling and not spelling.keys() & self.text_columns:
                 raise RsbeError(f"{source} has no column {self.text_columns[0]!r}. Its columns are {list(spelling)}.")
@@ -57,7 +62,7 @@ class Table:
         spelling, rows = self.layout.spellings[source], []
         raw_column = spelling.get(self.text_columns[0], self.text_columns[0])
         for record in records(self.sources[source], self.options):
-            if not isinstance(record, Header):
+            if isinstance(record, dict | Broken):
                 rows.append({raw_column: record.text, MALFORMED: True} if isinstance(record, Broken) else record)
             if len(rows) == _ROWS_AT_ONCE:
                 yield self._batch(rows, spelling)

@@ -13,6 +13,7 @@ from rsbe.tables import limits
 from rsbe.tables.records import (
     ROWS_SEARCHED_FOR_HEADER,
     Broken,
+    Doubt,
     Header,
     Options,
     Records,
@@ -39,14 +40,15 @@ def read(stream: IO[bytes], options: Options) -> Records:
     if undecoded(sample[first]) or "\0" in sample[first]:
         raise ValueError(f"line {first + 1} holds {not_in(options.encoding)}")
     separator, start = _find_header(sample, options, first)
-    header = csv.reader(sample[start:], delimiter=separator)
+    spaced = sample[start].count(separator) == sample[start].count(f"{separator} ") > 0  # as in "id, text"
+    header = csv.reader(sample[start:], delimiter=separator, skipinitialspace=spaced)
     names = column_names(next(header))
     if undecoded("".join(names)):
         raise ValueError(f"its header holds {not_in(options.encoding)}")
     yield Header(names, sum(bool(line.strip(f"{separator} \r\n")) for line in sample[:start]))
     start += header.line_num
     parser = _Parser(
-        chain(sample[start:], lines), separator, len(names), _is_unquoted(sample[start:], separator, len(names))
+        chain(sample[start:], lines), separator, len(names), spaced, _is_unquoted(sample[start:], separator, len(names))
     )
     number = start + 1
     for cells, taken in parser:
@@ -60,6 +62,8 @@ def read(stream: IO[bytes], options: Options) -> Records:
         elif len(cells) != len(names):
             yield Broken(f"line {number}", f"{len(cells)} fields, where the header has {len(names)}", raw)
         else:
+            if parser.are_records(taken) and len(names) > 2:
+                yield Doubt(f"line {number}: read as one record, but a stray quote may have joined {len(taken)}")
             yield dict(zip(names, cells, strict=False))
         number += len(taken)
 
@@ -89,7 +93,13 @@ def _find_header(sample: list[str], options: Options, first: int) -> tuple[str, 
         shown = [dialect.delimiter] if dialect and dialect.delimiter in shown else shown
     if shown:
         return shown[0], starts[shown[0]]
-    return "\0", min(starts.values())  # One column, in which a comma separates nothing.
+    start = min(starts.values())
+    below = [number for number in range(start + 1, len(top)) if top[number].strip()]
+    for separator in _SEPARATORS:
+        widths = [len(row) for row in csv.reader((top[number] for number in below), delimiter=separator)][:-1]
+        if len(widths) > 1 and min(widths) == max(widths) > 1:
+            return separator, below[0]  # It was a title, above a table with no usual name.
+    return "\0", start  # One column, in which a comma separates nothing.
 
 
 def _is_unquoted(lines: list[str], separator: str, width: int) -> bool:
@@ -97,13 +107,14 @@ def _is_unquoted(lines: list[str], separator: str, width: int) -> bool:
     rows = [line.rstrip("\r\n").split(separator) for line in lines if line.strip()]
     quoted = [cell for row in rows for cell in row if '"' in cell]
     bare = sum(not _WELL_QUOTED.fullmatch(cell) for cell in quoted)
-    return separator == "\t" and all(len(row) == width for row in rows) and 2 * bare > len(quoted)
+    return separator == "\t" and all(len(row) == width and row[0] for row in rows) and 2 * bare > len(quoted)
 
 
 class _Parser:
-    """Yields each record's cells, or None, with its lines. A stray quote never swallows the records after it."""
+    """Yields each record's cells, or None, with its lines. After a stray quote, it reads the next lines again."""
 
-    def __init__(self, lines: Iterator[str], separator: str, width: int, unquoted: bool) -> None:
+    def __init__(self, lines: Iterator[str], separator: str, width: int, spaced: bool, unquoted: bool) -> None:
+        self._spaced = spaced
         self._lines, self._separator, self._width, self._unquoted = lines, separator, width, unquoted
         self._again: deque[str] = deque()
 
@@ -113,7 +124,7 @@ class _Parser:
                 yield self._fitted(self._split(line)), [line]
                 continue
             cells, taken = self._quoted(line)
-            if cells is None or len(cells) != self._width or self._are_records(taken):
+            if cells is None or len(cells) != self._width or (self._separator == "\t" and self.are_records(taken)):
                 self._again.extendleft(reversed(taken[1:]))
                 cells, taken = self._second_reading(line, cells, taken)
             yield cells, taken
@@ -148,7 +159,11 @@ class _Parser:
                 yield more
 
         try:
-            cells = next(csv.reader(feed(), delimiter=self._separator, escapechar=escape, strict=True))
+            cells = next(
+                csv.reader(
+                    feed(), delimiter=self._separator, escapechar=escape, skipinitialspace=self._spaced, strict=True
+                )
+            )
         except csv.Error:
             return None, taken
         return self._fitted(cells), taken
@@ -157,7 +172,8 @@ class _Parser:
         return self._again.popleft() if self._again else next(self._lines, "")
 
     def _split(self, line: str) -> list[str]:
-        return line.rstrip("\r\n").split(self._separator)
+        cells = line.rstrip("\r\n").split(self._separator)
+        return [cell.lstrip(" ") for cell in cells] if self._spaced else cells
 
     def _fitted(self, cells: list[str]) -> list[str]:
         return cells[: self._width] if len(cells) > self._width and not any(cells[self._width :]) else cells
@@ -165,9 +181,12 @@ class _Parser:
     def _is_record(self, line: str) -> bool:
         return self._width > 1 and line.count(self._separator) == self._width - 1
 
-    def _are_records(self, lines: list[str]) -> bool:
-        """Whether a quoted field over several lines is really whole TSV records between two bare quotes."""
-        return len(lines) > 1 and self._separator == "\t" and all(map(self._is_record, lines))
+    def are_records(self, lines: list[str]) -> bool:
+        """Whether a quoted field over several lines could be whole records between two bare quotes.
+
+        TSV often has no quoting, so there it is taken to be, unless a line starts with a tab as indented text does.
+        """
+        return len(lines) > 1 and all(self._is_record(line) and not line.startswith("\t") for line in lines)
 
 
 def _unquote(cell: str) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
@@ -13,6 +12,7 @@ from rsbe.tables import limits
 # Bytes that do not decode arrive as lone surrogates, so that one of them spoils one record and no more.
 UNDECODED = re.compile("[\ud800-\udfff]")
 ROWS_SEARCHED_FOR_HEADER = 50
+_WORDS_IN_A_NAME = 4
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,14 @@ def _escaped(match: re.Match[str]) -> str:
     return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
 
 
-Records = Iterator[Header | Broken | dict[str, Any]]
+@dataclass(frozen=True)
+class Doubt:
+    """A sound record that could be read in another way too."""
+
+    remark: str
+
+
+Records = Iterator[Header | Broken | Doubt | dict[str, Any]]
 
 
 def undecoded(text: str) -> bool:
@@ -75,16 +82,21 @@ def lines_of(text: IO[str]) -> Iterator[str]:
         line = text.readline(limits.RECORD_CHARACTERS + 1)
 
 
+def _could_be_header(row: Sequence[str]) -> bool:
+    return not any(cell.strip().replace(".", "").isdigit() or len(cell.split()) > _WORDS_IN_A_NAME for cell in row)
+
+
 def header_position(rows: Sequence[Sequence[str]], options: Options) -> int | None:
-    """The first row that names a text column and is too wide to be a title. None if no row names one."""
+    """The fullest row that names a text column, as a title may name one too. None if no row does."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    naming = [n for n, row in enumerate(rows) if any(simplified(cell) in options.header_words for cell in row)]
-    if not naming:
-        return None
-    widths = Counter(count for count in filled[naming[0] + 1 :] if count).most_common(1)
-    usual = widths[0][0] if widths else 0
-    wide = (n for n in naming if filled[n] + (not rows[n][0].strip()) >= min(usual, max(2, usual / 2)))
-    return next(wide, naming[0])
+    naming = [
+        number
+        for number, row in enumerate(rows)
+        if any(simplified(cell) in options.header_words for cell in row)
+        # A record may hold the word "review" as well. It comes under another row with as many cells.
+        and (_could_be_header(row) or max(filled[:number], default=0) < min(filled[number], max(len(row) - 1, 2)))
+    ]
+    return max(naming, key=lambda number: filled[number] + (not rows[number][0].strip()), default=None)
 
 
 def column_names(cells: Sequence[str]) -> list[str]:

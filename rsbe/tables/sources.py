@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from glob import has_magic
 from pathlib import PurePosixPath
 from typing import IO, cast
+from urllib.parse import unquote
 
 from rsbe.errors import RsbeError
 from rsbe.storage import Place
@@ -28,6 +29,7 @@ KINDS = {
 class Source:
     place: Place
     size: int  # as stored
+    partitions: tuple[tuple[str, str | None], ...]  # from folders such as year=2024
     member: str | None = None  # in a zip archive
 
     def __str__(self) -> str:
@@ -61,22 +63,25 @@ class Source:
                     limits.check("the number of bytes it expands to", stream.tell(), limit)
 
 
+def base_folder(place: Place) -> Place:
+    """The folder that a file, folder or glob starts from."""
+    while not place.is_folder() and place != place.parent:
+        place = place.parent
+    return place
+
+
 def find_sources(place: Place) -> list[Source]:
-    if place.is_folder():
-        files = {
-            path: details
-            for path, details in place.fs.find(place.path, detail=True).items()
-            if not _is_clutter(path.removeprefix(place.path))
-        }
-    elif place.exists():
-        files = {place.path: place.fs.info(place.path)}
-    elif has_magic(place.path) and (matches := place.fs.glob(place.path)):
-        places = [place.at(path) for path in matches if not _is_clutter(PurePosixPath(path).name)]
-        files = {path: details for each in places for path, details in each.fs.find(each.path, detail=True).items()}
-        files = {path: details for path, details in files.items() if not _is_clutter(PurePosixPath(path).name)}
-    else:
+    roots = [place.path] if place.exists() else place.fs.glob(place.path) if has_magic(place.path) else []
+    if not roots:
         raise RsbeError(f"There is no file or folder at {place}.")
-    sources = [each for path in sorted(files) for each in _unzipped(Source(place.at(path), files[path]["size"]))]
+    base = base_folder(place).path
+    files = {path for root in roots for path in place.fs.find(root) or [root] * place.fs.isfile(root)}
+    sources = [
+        each
+        for path in sorted(files)
+        if path == place.path or not _is_clutter(path.removeprefix(base))
+        for each in _unzipped(Source(place.at(path), place.fs.size(path), _partitions(path.removeprefix(base))))
+    ]
     tables = [source for source in sources if source.suffix in KINDS]
     # Beside other tables, a .txt file is somebody's notes.
     tables = [source for source in tables if source.suffix != ".txt"] or tables
@@ -86,8 +91,15 @@ def find_sources(place: Place) -> list[Source]:
             "Rename the file, save it as one of those, or name a Spark format with --format."
         )
     if skipped := sorted(set(map(str, sources)) - set(map(str, tables))):
-        log.warning("Skipped %d files that are not tables, such as %s.", len(skipped), skipped[0])
+        log.warning("Skipped %d entries that are not table files, such as %s.", len(skipped), skipped[0])
     return tables
+
+
+def _partitions(path: str) -> tuple[tuple[str, str | None], ...]:
+    pairs = (folder.split("=", 1) for folder in PurePosixPath(path).parent.parts if "=" in folder[1:])
+    return tuple(
+        (unquote(name), None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)) for name, value in pairs
+    )
 
 
 def _is_clutter(path: str) -> bool:

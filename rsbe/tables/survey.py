@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
+from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ import pyarrow as pa
 from rsbe.columns import simplified
 from rsbe.errors import RsbeError
 from rsbe.tables import limits
-from rsbe.tables.records import Broken, Header, Options, Records, not_in
+from rsbe.tables.records import Broken, Doubt, Header, Options, Records, not_in
 from rsbe.tables.sources import KINDS, Source
 
 log = logging.getLogger(__name__)
@@ -26,7 +27,14 @@ _EXAMPLES = 3
 def records(source: Source, options: Options) -> Records:
     reader = import_module(f"rsbe.tables.{_READERS[KINDS[source.suffix]]}")  # Each has its own slow imports.
     with source.open() as stream:
-        yield from reader.read(stream, options)
+        found = reader.read(stream, options)
+        yield from (_with_partitions(each, dict(source.partitions)) for each in found) if source.partitions else found
+
+
+def _with_partitions(record: Any, partitions: dict[str, str | None]) -> Any:
+    if isinstance(record, Header):
+        return Header([*record.names, *partitions], record.skipped_rows)
+    return record | partitions | record if isinstance(record, dict) else record
 
 
 @dataclass
@@ -39,6 +47,7 @@ class Survey:
     broken: int = 0
     skipped_rows: int = 0
     examples: list[str] = field(default_factory=list)
+    doubt: str = ""
     failure: str = ""  # Not raised, as it may have to travel from an executor.
 
 
@@ -52,6 +61,9 @@ def survey_source(source: Source, options: Options) -> Survey:
                 found.headed, found.skipped_rows = True, found.skipped_rows + record.skipped_rows
                 for name in record.names:
                     found.kinds.setdefault(name, {"str"} if only_strings else set())
+                continue
+            if isinstance(record, Doubt):
+                found.doubt = found.doubt or record.remark
                 continue
             found.rows += 1
             if isinstance(record, Broken):
@@ -95,6 +107,7 @@ class Layout:
     schema: pa.Schema
     spellings: list[dict[str, str]]  # for each source, its own name for a column where that differs
     mixed: list[str]  # text columns in which some values are JSON
+    nested: list[str]  # those that hold arrays or objects, and never a string
     rows: int
 
 
@@ -108,6 +121,8 @@ def survey(sources: list[Source], options: Options, each: Mapper = map) -> Layou
     for source, found in zip(sources, surveys, strict=True):
         if found.failure:
             raise RsbeError(found.failure)
+        if found.doubt:
+            log.warning("Check %s, %s.", source, found.doubt)
         if found.skipped_rows:
             log.info("Skipped %d rows above the header of %s.", found.skipped_rows, source)
         # People retype headers, so `Text` in one file is `text` in another. JSON keys are exact.
@@ -121,7 +136,8 @@ def survey(sources: list[Source], options: Options, each: Mapper = map) -> Layou
         raise RsbeError(f"{sources[0]} is empty: it has no header and no records.")
     schema = pa.schema({name: _arrow_type(found) for name, found in kinds.items()})
     mixed = [name for name, found in kinds.items() if schema.field(name).type == pa.string() and found - {"str"}]
-    return Layout(schema, spellings, mixed, sum(found.rows for found in surveys))
+    nested = [name for name in mixed if kinds[name] & {"list", "dict"} and "str" not in kinds[name]]
+    return Layout(schema, spellings, mixed, nested, sum(found.rows for found in surveys))
 
 
 def _check_broken(surveys: list[Survey]) -> None:

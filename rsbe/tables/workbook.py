@@ -11,6 +11,7 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
+from rsbe.columns import simplified
 from rsbe.tables import limits
 from rsbe.tables.records import ROWS_SEARCHED_FOR_HEADER, Header, Options, Records, column_names, header_position
 
@@ -37,9 +38,11 @@ def read(stream: IO[bytes], options: Options) -> Records:
     for title, start, _, _ in sheets:
         if with_text and start is None:
             log.warning("Skipped the sheet %r, which has no text column.", title)
+    spellings: dict[str, str] = {}  # `Text` on a later sheet is the first sheet's `text`.
     for _, start, top, rows in with_text or sheets[:1]:
         start = start or 0
-        header = _as_text(top[start])
+        header = [spellings.get(simplified(cell), cell) for cell in _as_text(top[start])]
+        spellings = {simplified(cell): cell for cell in header} | spellings
         names = column_names(header)
         yield Header(names, start)
         for row in chain(top[start + 1 :], rows):

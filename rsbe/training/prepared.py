@@ -10,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rsbe.columns import simplified
 from rsbe.errors import RsbeError
 from rsbe.storage import RECORD, Place
 from rsbe.text.reviews import Reviews
+from rsbe.training.labels import plain_label
 
 # Also pins the rules in rsbe.text, as a model's format version does.
 FORMAT_VERSION = 1
@@ -37,6 +39,8 @@ class _Version(msgspec.Struct):
 class Manifest(_Version, kw_only=True, forbid_unknown_fields=True):
     input: str
     text_columns: list[str]
+    label_column: str | None
+    fake_label: str | None
     rows: int
     fake: dict[str, int]  # by split
     genuine: dict[str, int]
@@ -69,6 +73,20 @@ class Prepared:
 
     def rows(self, split: str) -> int:
         return self.manifest.fake[split] + self.manifest.genuine[split]
+
+    def check_made_with(self, text: list[str], label: str | None, fake_label: str | None, group: str | None) -> None:
+        """These options were settled by `prepare`. One that is given again must not be silently ignored."""
+        made = self.manifest
+        same = (
+            not text or list(map(simplified, text)) == list(map(simplified, made.text_columns)),
+            not label or simplified(label) == simplified(made.label_column or ""),
+            not fake_label or plain_label(fake_label) == made.fake_label,
+        )
+        if group or not all(same):
+            raise RsbeError(
+                f"{self.folder} is tokenised and split already, from the text in {made.text_columns}, with "
+                f"{made.fake_label!r} in {made.label_column!r} as fake. To change columns or labels, prepare it again."
+            )
 
     def check_whole(self) -> None:
         for split in SPLITS:

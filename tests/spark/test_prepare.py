@@ -100,12 +100,13 @@ def test_training_from_shards_in_this_process(prepare, command, synthetic, small
 def test_what_cannot_be_trained_on_is_refused(prepare, command, synthetic, tmp_path):
     train = "train", "--input", tmp_path / "prepared", "--output", tmp_path / "model"
     assert "more than two values" in prepare(synthetic(30).assign(label=list("abc") * 10), code=2)
-    assert "no labels" in prepare(synthetic(30)[["text"]])
+    assert "no labels" in prepare(synthetic(30), "--label-column", "")
     assert "has no labels" in command(*train, code=2)
     prepare(synthetic(300), "--overwrite")
     assert "Asked for 4 workers, but Spark has 2 slots" in command(
         *train, "--workers", 4, "--launcher", "torch", code=2
     )
+    assert "with 'deceptive' in 'label' as fake" in command(*train, "--fake-label", "truthful", code=2)
     if int(pa.__version__.split(".")[0]) >= 15:
         assert "needs pyarrow 14 or older" in command(*train, "--reader", "petastorm", code=2)
     next((tmp_path / "prepared" / "split=training").glob("part-*")).unlink()

@@ -73,10 +73,28 @@ def test_parquet_keeps_its_types_and_one_row_group_uses_every_core(score):
     assert "--prefix" in score("out", "again", "--prefix", "p_", code=2)
 
 
-def test_partition_folders_become_columns(score, synthetic):
-    synthetic(6).to_parquet("in", partition_cols=["label"])
-    score("in", "out.csv")
-    assert sorted(read("out.csv").label) == ["deceptive"] * 3 + ["truthful"] * 3
+@pytest.mark.parametrize("source", ["in", "in/*/*.parquet"])
+def test_partition_folders_become_columns(score, synthetic, source):
+    synthetic(2).assign(product=["007", "7"]).to_parquet("in", partition_cols=["product"])
+    score(source, "out.csv")
+    assert sorted(read("out.csv")["product"]) == ["007", "7"]
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("_b", {"text": TEXT, "reply": "x"}),
+        ("10:00", {"text": TEXT, "reply": "x"}),
+        ("b", {"Text": TEXT, "reply": "x"}),
+        ("b", {"text": TEXT, "reply": None}),
+        ("deeper/b", {"text": TEXT, "more": 1}),
+    ],
+)
+def test_parquet_files_that_spark_would_skip_or_refuse(score, name, row):
+    Path("in/deeper").mkdir(parents=True)
+    pd.DataFrame([{"text": TEXT, "reply": "x"}]).to_parquet("in/a.parquet")
+    pd.DataFrame([row]).to_parquet(f"in/{name}.parquet")
+    assert "Status: ok 2" in score("in", "out")
 
 
 @pytest.mark.parametrize("output", ["out.csv", "out"])
@@ -124,6 +142,22 @@ def test_append_scores_each_review_once(score, spark, output):
     assert "Wrote 0 rows" in run(120)
     out = spark.table(output).toPandas() if output.startswith("default") else read(output)
     assert len(out) == out.id.nunique(dropna=False) == 121
+
+
+def test_append_matches_ids_that_spark_and_csv_spell_differently(score):
+    pd.DataFrame({"id": [12345678.0, 12345679.0], "text": TEXT}).to_parquet("in.parquet")
+    arguments = "in.parquet", "out.csv", "--append", "--id-column", "id"
+    score(*arguments)
+    assert "Wrote 0 rows" in score(*arguments)
+    Path("out.csv").write_text(Path("out.csv").read_text().replace(",", ";"))
+    assert "not a comma-separated result" in score(*arguments, code=2)
+
+
+def test_append_bears_a_json_column_that_was_empty_at_first(score):
+    for number, votes in enumerate([None, 3]):
+        Path("in.jsonl").write_text(json.dumps({"id": number, "text": TEXT, "votes": votes}))
+        score("in.jsonl", "out", "--append", "--id-column", "id")
+    assert list(read("out").sort_values("id").votes) == [None, "3"]
 
 
 def test_append_refuses_what_it_cannot_keep_straight(score):

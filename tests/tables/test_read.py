@@ -186,6 +186,7 @@ def test_a_workbook(read, tmp_path):
         ("a.csv.gz", lambda: gzip.compress(b"text\n" * 1_000_000) * 50, "expands to is past the limit"),
         ("a.csv.gz", lambda: gzip.compress(b"text\nabc\n" * 100)[:-9], "Cannot read"),
         ("a.xlsx", lambda: "not a workbook", "Cannot read"),
+        ("a.parquet", lambda: "", "Cannot read"),
         ("a.zip", lambda: "not an archive", "Cannot read"),
         ("a.csv", lambda: "", "is empty"),
         ("a.xls", lambda: "", "Found no table"),
@@ -196,3 +197,55 @@ def test_a_workbook(read, tmp_path):
 def test_refusals(read, name, content, message):
     with pytest.raises(RsbeError, match=message):
         read({name: content()})
+
+
+@pytest.mark.parametrize("title", ["Reviews,exported 2024-03-01,\n", "Report:,Reviews,\n", "Shop, all, 2024\n"])
+def test_a_title_is_not_the_header(read, title):
+    assert read({"a.csv": f"{title}id,text,stars\n1,fine,5\n"}) == [{"id": "1", "text": "fine", "stars": "5"}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["id,type,message\n1,question,why\n2,review,fine\n", "Reviews\nid,type,message\n1,a,b\n2,c,d\n"],
+)
+def test_a_usual_name_elsewhere_does_not_make_a_header(read, content):
+    with pytest.raises(RsbeError, match=r"Found no text column.*'id', 'type', 'message'"):
+        read({"a.csv": content})
+
+
+def test_spaces_after_separators(read):
+    assert read({"a.csv": 'id, text\n1, "a, b"\n2, c\n'}) == [{"id": "1", "text": "a, b"}, {"id": "2", "text": "c"}]
+
+
+@pytest.mark.parametrize("content", ['{"text": {"0": "a", "1": "b"}}', '{"reviews": [{"text": "a"}]}'])
+def test_a_whole_corpus_in_one_value_is_not_a_review(read, content):
+    with pytest.raises(RsbeError, match="holds arrays or objects"):
+        read({"a.json": content})
+
+
+def test_two_stray_quotes_in_a_csv_get_a_warning(read, caplog):
+    assert len(read({"a.csv": 'id,text,stars\n1,"Best ever,5\n2,fine,4\n3,the 27",5\n'})) == 1
+    assert "line 2: read as one record, but a stray quote may have joined 3" in caplog.text
+
+
+def test_an_indented_line_in_a_quoted_tsv_field(read):
+    assert read({"a.tsv": 'id\ttext\n1\t"one\n\ttwo"\n'}) == [{"id": "1", "text": "one\n\ttwo"}]
+
+
+def test_a_glob_passes_over_hidden_folders_and_keeps_partitions(read, tmp_path):
+    files = {"shop=007/a.csv": "text\na\n", ".ipynb_checkpoints/a.csv": "text\na\n"}
+    assert read(files, "**/*.csv") == [{"text": "a", "shop": "007"}]
+
+
+def test_a_link_has_the_format_of_its_own_name(read, tmp_path):
+    (tmp_path / "link.csv").symlink_to(tmp_path / "blob")
+    assert read({"blob": "text\na\n"}, "link.csv") == [{"text": "a"}]
+
+
+def test_sheets_may_spell_a_column_differently(read, tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, name in ((book.active, "text"), (book.create_sheet(), "Text")):
+        sheet.append([name])
+        sheet.append(["fine"])
+    book.save(tmp_path / "a.xlsx")
+    assert read({}) == [{"text": "fine"}] * 2
