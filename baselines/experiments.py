@@ -25,8 +25,15 @@ from rsbe.training.train import Trained, train_network
 _ROOT = Path(__file__).parents[1]
 _FOLDS = 5
 _SEEDS = 3
-# The dropout is Table 6's. With only 44 reviews to stop on, the rest steadies the loss that picks the epoch.
-_DOCTOR = {"dropout": 0.4, "epochs": 20, "patience": 20, "averaged_epochs": 7, "label_smoothing": 0.6}
+_DOCTOR = {
+    "dropout": 0.4,  # Table 6
+    "balance_classes": True,  # The paper's set was balanced.
+    # With only 44 reviews to stop on, these steady the loss that picks the epoch.
+    "epochs": 20,
+    "patience": 20,
+    "averaged_epochs": 7,
+    "label_smoothing": 0.6,
+}
 _DECIDING_CODE = (
     *("rsbe/config.py", "rsbe/text/*.py", "rsbe/models/*.py", "rsbe/scoring/*.py", "rsbe/training/*.py"),
     *("baselines/experiments.py", "baselines/linear.py", "baselines/neural.py", "baselines/sage.py"),

@@ -67,6 +67,7 @@ class Settings(Network, frozen=True, forbid_unknown_fields=True):
     word_dropout: Rate = 0.8
     label_smoothing: Rate = 0.3
     averaged_epochs: Annotated[float, Meta(ge=0)] = 2.0
+    balance_classes: bool = False
     bfloat16: bool | None = None  # None: on a GPU only
     device: Annotated[str, Meta(pattern=r"^(cpu|cuda(:\d+)?)$")] = "cpu"
     stopping_share: Share = 0.1

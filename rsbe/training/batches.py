@@ -29,8 +29,11 @@ class Examples:
 
 
 def shuffled_batches(examples: Examples, settings: Settings, rng: np.random.Generator) -> Iterator[Examples]:
-    """Every example once, in batches of similar length, so that the kernel's lanes stay full."""
+    """An epoch, in batches of similar length, so that the kernel's lanes stay full."""
     order, lengths, size = rng.permutation(len(examples)), examples.reviews.lengths, settings.batch_size
+    if settings.balance_classes and 0 < examples.fake.sum() < len(examples):
+        classes = order[examples.fake[order]], order[~examples.fake[order]]
+        order = rng.permutation(np.concatenate([np.resize(rows, len(order) // 2) for rows in classes]))
     for bucket in _pieces(order, size * _BATCHES_PER_BUCKET):
         sorted_bucket = examples.take(bucket[np.argsort(lengths[bucket], kind="stable")])
         batches = _pieces(np.arange(len(bucket)), size)

@@ -52,6 +52,14 @@ def test_an_epoch_holds_each_review_once(synthetic):
     assert sorted(np.concatenate([batch.fake for batch in batches])) == list(range(333))
 
 
+def test_a_balanced_epoch_draws_both_classes_equally(synthetic):
+    examples = Examples(tokenise(synthetic(100).text).reviews, np.arange(100) < 10)
+    epoch = Examples.concatenate(
+        list(shuffled_batches(examples, make_settings(balance_classes=True), np.random.default_rng(0)))
+    )
+    assert (len(epoch), epoch.fake.sum()) == (100, 50)
+
+
 def test_the_interval_covers_the_true_false_alarm_rate():
     from scipy.stats import norm
 
