@@ -14,7 +14,7 @@ from rsbe.training.shares import genuine_rows_needed
 
 log = logging.getLogger(__name__)
 
-_LEAST_KNOWN_SHARE = 0.6
+_LEAST_KNOWN_SHARE = 0.65
 # Scores move by this much between CPUs, and the review that sets the threshold must stay under it.
 _MARGIN = 1e-6
 
@@ -39,7 +39,7 @@ def calibrate(scores: Floats, fake: Flags, known_share: Floats, false_alarm_rate
         intercept=intercept,
         threshold=threshold,
         # A small corpus gives a small vocabulary, which must still pass the corpus's own language.
-        least_known_share=min(_LEAST_KNOWN_SHARE, 0.9 * float(np.quantile(known_share, 0.005))),
+        least_known_share=min(_LEAST_KNOWN_SHARE, 0.8 * float(np.quantile(known_share, 0.005))),
         genuine_rows=count,
         fake_rows=int(fake.sum()),
         false_alarm_rate=float(alarms.mean()),

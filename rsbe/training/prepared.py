@@ -1,5 +1,6 @@
 """A prepared folder: its manifest, and its shards as a stream of examples."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -126,6 +127,7 @@ def _with_petastorm(shard: Place) -> Iterator[Rows]:
 
     if not count_rows(shard):
         return
+    warnings.filterwarnings("ignore", category=FutureWarning, module="petastorm")  # Its old pyarrow calls.
     # One reader thread, in file order: every worker must see the same rows in the same order.
     with make_batch_reader(
         [shard.for_spark],

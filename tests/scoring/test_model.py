@@ -1,12 +1,16 @@
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import msgspec
 import pytest
 
 import rsbe
 from rsbe.scoring.model import STARTER, Model
+
+STORED = Path(__file__).parents[1] / "stored"
+EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture
@@ -59,3 +63,10 @@ def test_saving_replaces_only_a_model_and_only_when_asked(detector, folder):
 def test_the_starter_is_small_and_says_what_it_is_not_for():
     assert sum(file.stat().st_size for file in STARTER.iterdir()) <= 10_000_000
     assert "Not fit for" in rsbe.load().card
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_model_of_each_released_format_still_gives_its_scores(name):
+    detector, scores = rsbe.load(STORED / name), EXPECTED[name]["scores"]
+    assert detector.model_id == EXPECTED[name]["model_id"]
+    assert list(detector.predict(list(scores)).fake_probability) == pytest.approx(list(scores.values()), abs=0.01)

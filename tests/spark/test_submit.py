@@ -23,8 +23,8 @@ def arguments(tmp_path, synthetic, model_folder):
 def test_a_killed_executor_loses_and_repeats_nothing(arguments, tmp_path):
     job = submit("local-cluster[2,1,1024]", "score", *arguments)
     wait_for_a_part_file(job, tmp_path)
-    executors = processes_of(job, "CoarseGrainedExecutorBackend")
-    kill_with_children(max(executors, key=lambda each: len(each.children(recursive=True))))
+    worker = processes_of(job, "pyspark.daemon")[0]
+    kill_with_children(next(parent for parent in worker.parents() if parent.name() == "java"))
     printed = job.communicate()[0]
     assert job.returncode == 0, printed
     assert "Lost executor" in printed

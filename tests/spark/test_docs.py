@@ -1,0 +1,55 @@
+"""The manual's examples run."""
+
+import re
+import shlex
+
+import pytest
+
+from rsbe.config import Settings, make_settings
+from tests.processes import ROOT
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch, synthetic):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["labelled.csv", "other.csv", "reviews.csv"]):
+        synthetic(120, seed).to_csv(name, index=False)
+
+
+def test_the_python_page(files, spark, capsys):
+    [example] = blocks("docs/python.md", "python")
+    exec(example, {"spark": spark})
+    assert "fake_probability" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/training.md"])
+def test_the_commands(files, spark, command, small_recipe, page):
+    lines = [
+        shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("rsbe ")
+    ]
+    assert lines
+    for _, *words in lines:
+        trains = words[0] == "train" or "--folds" in words
+        assert command(*words, *["--config", small_recipe, "--epochs", 1] * trains)
+
+
+def test_the_table_of_settings_gives_the_real_defaults():
+    rows = re.findall(
+        r"^\| `(\w+)` \|(.*?)\|(.*?)\|", (ROOT / "docs/training.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
+    stated = {key: values for key, *values in rows if key in Settings.__struct_fields__ and "Source" not in values[0]}
+    assert set(stated) == set(Settings.__struct_fields__)
+    for position, architecture in enumerate(["rsbe", "cnn"]):
+        given = {key: values[position].strip() or None for key, values in stated.items()} | {
+            "architecture": architecture
+        }
+        assert make_settings(**given) == make_settings(architecture=architecture)
+
+
+@pytest.mark.parametrize("name", ["starter", "cluster", "rsbe-paper", "sequential-paper"])
+def test_each_recipe_is_valid(name):
+    assert make_settings(ROOT / "conf" / f"{name}.yaml") != Settings()
