@@ -11,7 +11,7 @@ _TITLES = {
     "rsbe-3": "in-domain, five folds",
     "rsbe-4": "mix-domain, five folds",
     "rsbe-5": "cross-domain, three seeds",
-    "rsbe-7": "hyper-parameters, the first two folds",
+    "rsbe-7": "hyper-parameters, the first fold",
     "sequential-1": "LSTM",
     "sequential-2": "RNN",
     "sequential-3": "CNN",

@@ -62,7 +62,7 @@ _RSBE: dict[tuple[str, str], dict[str, Scores]] = {
     },
 }
 DOMAINS = ("hotel", "restaurant", "doctor")
-_SWEEP_FOLDS = 2
+_SWEEP_FOLDS = 1
 # Table 7: F1 in each domain. `lstm` is the BiLSTM's output, which is twice our hidden_size.
 SWEEPS: dict[str, dict[float, tuple[float, float, float]]] = {
     "dropout": {

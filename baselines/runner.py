@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ def outcomes(runs: Iterable[Run], folder: Path, workers: int) -> dict[str, Outco
     paths = {folder / f"{run.key}.npz": run for run in runs}
     missing = sorted((path for path in paths if not path.exists()), key=lambda path: -paths[path].cost)
     log.info("%d runs, of which %d are done already.", len(paths), len(paths) - len(missing))
+    warnings.filterwarnings("ignore", "A worker stopped")  # joblib replaces one whose memory has grown.
     layout = "{percentage:3.0f}% |{bar}| {elapsed} so far, about {remaining} left"
     with tqdm(
         total=sum(paths[path].cost for path in missing), bar_format=layout, smoothing=0, disable=not missing

@@ -13,4 +13,4 @@ bfloat16: true
 stopping_share: 0.02
 calibration_share: 0.12
 # Far under 2%: most held-out reviews come from two easy sites, and the rate must hold on sites never seen.
-false_alarm_rate: 0.002
+false_alarm_rate: 0.004

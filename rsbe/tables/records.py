@@ -13,6 +13,7 @@ from rsbe.tables import limits
 UNDECODED = re.compile("[\ud800-\udfff]")
 ROWS_SEARCHED_FOR_HEADER = 50
 _WORDS_IN_A_NAME = 4
+_NO_CONTENT = " \t\r\n,;|"
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def lines_of(text: IO[str]) -> Iterator[str]:
     line = text.readline(limits.RECORD_CHARACTERS + 1).removeprefix("\ufeff")
     empty = 0
     while line:
-        empty = empty + 1 if line.isspace() else 0
+        empty = 0 if line.strip(_NO_CONTENT) else empty + 1
         if empty or len(line) >= limits.RECORD_CHARACTERS:
             limits.check("the number of characters in a record", len(line) + 1, limits.RECORD_CHARACTERS)
             limits.check("a run of empty lines", empty, limits.EMPTY_ROWS_IN_A_RUN)

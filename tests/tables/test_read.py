@@ -186,6 +186,7 @@ def test_a_workbook(read, tmp_path):
         ("a.csv.gz", lambda: gzip.compress(b"text\n" * 1_000_000) * 50, "expands to is past the limit"),
         ("a.csv.gz", lambda: gzip.compress(b"text\nabc\n" * 100)[:-9], "Cannot read"),
         ("a.xlsx", lambda: "not a workbook", "Cannot read"),
+        ("a.csv", lambda: "id,text\n" + ",\n" * 2_000_001, "empty lines is past the limit"),
         ("a.parquet", lambda: "", "Cannot read"),
         ("a.zip", lambda: "not an archive", "Cannot read"),
         ("a.csv", lambda: "", "is empty"),
