@@ -2,7 +2,6 @@
 
 import base64
 import json
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,13 +14,12 @@ from rsbe.tables.records import Broken, Options
 from rsbe.tables.sources import Source
 from rsbe.tables.survey import Layout, records
 
-log = logging.getLogger(__name__)
-
 # Columns of our own, which never reach the output.
 MALFORMED = "_rsbe_malformed"
 AS_JSON = "_rsbe_as_json"  # the names of the text columns whose value in this row is JSON
 _OWN_FIELDS = [pa.field(MALFORMED, pa.bool_()), pa.field(AS_JSON, pa.list_(pa.string()))]
 _ROWS_AT_ONCE = 2_000
+_CHARACTERS_AT_ONCE = 8_000_000
 
 
 def as_text(value: Any) -> str:
@@ -59,14 +57,15 @@ class Table:
         return pa.schema([*fields, *_OWN_FIELDS])
 
     def batches(self, source: int) -> Iterator[pa.RecordBatch]:
-        spelling, rows = self.layout.spellings[source], []
-        raw_column = spelling.get(self.text_columns[0], self.text_columns[0])
+        spelling, rows, characters = self.layout.spellings[source], [], 0
+        text = spelling.get(self.text_columns[0], self.text_columns[0])
         for record in records(self.sources[source], self.options):
             if isinstance(record, dict | Broken):
-                rows.append({raw_column: record.text, MALFORMED: True} if isinstance(record, Broken) else record)
-            if len(rows) == _ROWS_AT_ONCE:
+                rows.append({text: record.text, MALFORMED: True} if isinstance(record, Broken) else record)
+                characters += len(str(rows[-1].get(text)))
+            if len(rows) == _ROWS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
                 yield self._batch(rows, spelling)
-                rows = []
+                rows, characters = [], 0
         if rows:
             yield self._batch(rows, spelling)
 

@@ -47,9 +47,8 @@ def read(stream: IO[bytes], options: Options) -> Records:
         raise ValueError(f"its header holds {not_in(options.encoding)}")
     yield Header(names, sum(bool(line.strip(f"{separator} \r\n")) for line in sample[:start]))
     start += header.line_num
-    parser = _Parser(
-        chain(sample[start:], lines), separator, len(names), spaced, _is_unquoted(sample[start:], separator, len(names))
-    )
+    unquoted = _is_unquoted(sample[start:], separator, len(names))
+    parser = _Parser(chain(sample[start:], lines), separator, len(names), spaced, unquoted)
     number = start + 1
     for cells, taken in parser:
         raw = "".join(taken)
