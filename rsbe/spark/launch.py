@@ -89,7 +89,7 @@ def launch(spark: SparkSession, launcher: str, workers: int, work: Work) -> None
                 num_proc=workers,
                 use_gloo=True,
                 nics={os.environ.get("GLOO_SOCKET_IFNAME", "lo")} if on_loopback else None,
-                env={"HOROVOD_CYCLE_TIME": "0.5"},
+                env={"HOROVOD_CYCLE_TIME": "3"},  # In ms. Each poll takes time from the thread that trains.
                 stdout=sys.stdout,
                 stderr=sys.stderr,
                 verbose=0,

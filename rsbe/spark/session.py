@@ -58,13 +58,14 @@ def _start(master: str | None, conf: Mapping[str, str]) -> SparkSession:
         launch.setMaster(master)
     if "PYSPARK_GATEWAY_PORT" not in os.environ:  # Not under spark-submit, so the JVM is ours to start.
         check_java()
+        launch.setIfMissing("spark.ui.showConsoleProgress", "false")
         launch.setIfMissing("spark.driver.extraJavaOptions", f"-Dlog4j2.configurationFile={_QUIET.as_uri()}")
         if (master or "local").startswith("local"):
             os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
     # The only way to see spark-submit's settings before a context exists.
     SparkContext._ensure_initialized(conf=launch)
     settings = SparkConf().setAll(launch.getAll()).setIfMissing("spark.master", "local[*]")
-    defaults = {"spark.app.name": "rsbe", "spark.log.level": "ERROR", "spark.ui.showConsoleProgress": "false"}
+    defaults = {"spark.app.name": "rsbe", "spark.log.level": "ERROR"}
     if str(settings.get("spark.master")).startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         defaults |= {"spark.driver.host": _LOOPBACK, "spark.driver.bindAddress": _LOOPBACK, "spark.ui.enabled": "false"}
