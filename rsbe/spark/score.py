@@ -34,7 +34,8 @@ class Summary:
         lines = [
             f"Wrote {rows:,} rows to {self.output} in {self.seconds:.1f} s ({rows / self.seconds:,.0f} rows/s).",
             f"Flagged: {counts['flagged']:,} of {scored:,} scored ({counts['flagged'] / max(scored, 1):.1%}). "
-            f"Model {self.model.id} flags about {self.model.calibration.false_alarm_rate:.1%} of genuine reviews.",
+            f"Model {self.model.id} flags {self.model.calibration.false_alarm_rate:.1%} of genuine reviews like those "
+            "it was trained on, and may flag more of others.",
             "Status: " + (", ".join(f"{name} {counts[name]:,}" for name in STATUSES if counts[name]) or "no rows"),
         ]
         if counts["unknown_language"]:
