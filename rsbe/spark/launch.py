@@ -5,7 +5,6 @@ import os
 import sys
 import time
 from contextlib import nullcontext
-from functools import partial
 from importlib.util import find_spec
 
 import torch
@@ -56,11 +55,18 @@ def _horovod_worker(work: Work, threads: int, gpus: bool) -> None:
     import horovod.torch as hvd
     from horovod.spark.task import get_available_devices
 
+    def add_in_place(tensor: torch.Tensor) -> None:
+        # Horovod's own wait spins, which takes a core from its sending thread and from the slower worker.
+        handle = hvd.allreduce_async_(tensor, op=hvd.Sum)
+        while not hvd.poll(handle):
+            time.sleep(0.0005)
+        hvd.synchronize(handle)
+
     hvd.init()
     device = gpu_device(get_available_devices()[0]) if gpus else "cpu"
     if gpus:
         torch.cuda.set_device(device)
-    _join(work, Team(hvd.rank(), hvd.size(), partial(hvd.allreduce_, op=hvd.Sum), device), threads)
+    _join(work, Team(hvd.rank(), hvd.size(), add_in_place, device), threads)
     hvd.shutdown()
 
 
@@ -89,7 +95,6 @@ def launch(spark: SparkSession, launcher: str, workers: int, work: Work) -> None
                 num_proc=workers,
                 use_gloo=True,
                 nics={os.environ.get("GLOO_SOCKET_IFNAME", "lo")} if on_loopback else None,
-                env={"HOROVOD_CYCLE_TIME": "3"},  # In ms. Each poll takes time from the thread that trains.
                 stdout=sys.stdout,
                 stderr=sys.stderr,
                 verbose=0,
