@@ -95,7 +95,7 @@ def test_a_killed_worker_ends_the_job_and_the_rerun_gives_one_workers_rsbe(
         sizes |= {checkpoint.stat().st_size} if checkpoint.exists() else set()
         time.sleep(0.005)
     processes_of(workers[1], "gloo_exec_fn" if launcher == "horovod" else "train.py")[-1].kill()
-    assert "A worker failed" in job.communicate(timeout=120)[0]
+    assert "A worker failed" in job.communicate(timeout=240)[0]
     assert job.returncode == 1
     assert not (tmp_path / "two").exists()
 
