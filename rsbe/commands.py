@@ -52,11 +52,13 @@ def _labelled(arguments: Namespace) -> Labelled:
 
 
 @contextmanager
-def _prepared_beside(spark: "SparkSession", arguments: Namespace, settings: Settings) -> Iterator[Prepared]:
+def _prepared_beside(
+    spark: "SparkSession", source: Input, arguments: Namespace, settings: Settings
+) -> Iterator[Prepared]:
     from rsbe.spark.prepare import prepare as job
     from rsbe.spark.read import read
 
-    corpus = read(spark, _input(arguments))
+    corpus = read(spark, source)
     label, group = arguments.label_column, arguments.group_column
     usual = label is None and any(simplified(name) in USUAL_LABEL for name in corpus.columns)
     if label or usual or arguments.fake_label or arguments.command == "train":
@@ -84,10 +86,10 @@ def score(arguments: Namespace) -> str:
 
 
 def prepare(arguments: Namespace) -> str:
-    settings, target = _settings(arguments), Place.of(arguments.output)
-    _input(arguments).check_apart_from(target)
+    settings, target, source = _settings(arguments), Place.of(arguments.output), _input(arguments)
+    source.check_apart_from(target)
     check_target(target, arguments.overwrite, is_our_parquet)
-    with _spark(arguments) as spark, _prepared_beside(spark, arguments, settings) as prepared:
+    with _spark(arguments) as spark, _prepared_beside(spark, source, arguments, settings) as prepared:
         check_target(target, arguments.overwrite, is_our_parquet)
         publish(prepared.folder, target)
     manifest = prepared.manifest
@@ -137,7 +139,8 @@ def _train(arguments: Namespace, settings: Settings, target: Place) -> Model:
     launcher, workers = choose_launcher(arguments.launcher), workers or 1
     with _spark(arguments) as spark:
         check_slots(spark, workers)
-        with nullcontext(prepared) if prepared else _prepared_beside(spark, arguments, settings) as folder:
+        ready = nullcontext(prepared) if prepared else _prepared_beside(spark, _input(arguments), arguments, settings)
+        with ready as folder:
             return train_from_shards(
                 Shards(folder, arguments.reader), settings, target, partial(launch, spark, launcher, workers)
             )
