@@ -5,7 +5,7 @@ export PATH := $(VENV)/bin:$(PATH)
 # glibc hands large blocks back after every training step, and taking them again costs a fifth of the time.
 KEEP_MEMORY := MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000
 REPRODUCE := $(KEEP_MEMORY) python -m baselines.reproduce $(if $(TABLE),--table $(TABLE)) $(if $(VECTORS),--vectors "$(VECTORS)")
-SPARK35_TESTS := tests/scoring tests/training tests/test_detector.py \
+SPARK35_TESTS := tests/scoring tests/kernels tests/model tests/calibration tests/training tests/test_detector.py \
 	$(addprefix tests/spark/test_,transform.py score.py prepare.py campaigns.py) tests/report/test_rollup.py
 
 .PHONY: setup demo test horovod test-horovod test-spark35 lint reproduce-local reproduce-full contest planted \

@@ -13,16 +13,16 @@ import torch
 
 from baselines import linear
 from baselines.neural import COMPARATORS
+from rsbe.arrays import Ints
+from rsbe.calibration.threshold import sigmoid
 from rsbe.config import Settings, make_settings
-from rsbe.models.rsbe import Rsbe
-from rsbe.models.stack import Stack
-from rsbe.scoring.run import log_odds
+from rsbe.datasets.labels import Labelled
+from rsbe.datasets.splits import folds, inseparable
+from rsbe.networks.rsbe import Rsbe
+from rsbe.networks.stack import Stack
+from rsbe.scoring.forward import log_odds
 from rsbe.scoring.scorer import Scorer
-from rsbe.scoring.threshold import sigmoid
-from rsbe.text.reviews import Ints
 from rsbe.text.tokenise import tokenise
-from rsbe.training.labels import Labelled
-from rsbe.training.splits import folds, inseparable
 from rsbe.training.train import Trained, train_model, train_network
 
 _ROOT = Path(__file__).parents[1]
@@ -43,7 +43,7 @@ _DECIDING_CODE = (
     *(
         "rsbe/config.py",
         "rsbe/text/*.py",
-        "rsbe/models/*.py",
+        "rsbe/networks/*.py",
         "rsbe/scoring/*.py",
         "rsbe/training/*.py",
         "rsbe/distilled/*.safetensors",

@@ -4,19 +4,20 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rsbe.config import Network
-from rsbe.models.recurrent import Cell, Recurrent
-from rsbe.models.sequences import Sequences, Words
-from rsbe.models.stack import Convolution
-from rsbe.text.reviews import Floats, Ints, Reviews, offsets_of
+from rsbe.arrays import Floats, Ints, offsets_of
+from rsbe.config import NetworkConfig
+from rsbe.datasets.batches import Examples
+from rsbe.networks.recurrent import Cell, Recurrent
+from rsbe.networks.sequences import Sequences, Words
+from rsbe.networks.stack import Convolution
+from rsbe.text.reviews import Reviews
 from rsbe.text.vocabulary import Vocabulary
-from rsbe.training.batches import Examples
 
 
 class _Comparator(nn.Module):
     """Each differs only in how it makes one vector of a review. Sizes and classifier are RSBE's."""
 
-    def __init__(self, shape: Network, vocabulary: Vocabulary, training: Examples) -> None:
+    def __init__(self, shape: NetworkConfig, vocabulary: Vocabulary, training: Examples) -> None:
         super().__init__()
         self.shape, self.width = shape, 2 * shape.hidden_size
         self.is_stop = np.isin(vocabulary.words, [".", "!", "?"])

@@ -8,7 +8,7 @@ import pandas as pd
 from baselines.experiments import Run
 from baselines.published import Row
 from baselines.runner import Outcome
-from rsbe.training.metrics import measure
+from rsbe.evaluation.metrics import measure
 
 COLUMNS = ["paper", "table", "task", "model", "metric", "ours", "std", "published"]
 

@@ -7,7 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from rsbe.text.reviews import Flags, Floats
+from rsbe.arrays import Flags, Floats
 
 
 class Sage(ClassifierMixin, BaseEstimator):

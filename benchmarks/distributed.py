@@ -21,7 +21,7 @@ from pyspark.sql import functions as F
 from benchmarks.inputs import many_reviews
 from benchmarks.measure import best_seconds, seconds, show
 from rsbe.cli import run
-from rsbe.scoring.model import Model
+from rsbe.model.folder import Model
 from rsbe.spark.session import spark_session
 from rsbe.text.sentences import three_parts
 from rsbe.text.tokenise import TOKEN, tokenise

@@ -10,16 +10,17 @@ from benchmarks.inputs import long_reviews, untrained_model, vocabulary
 from benchmarks.measure import best_seconds, show
 from benchmarks.peers import packed_lstm
 from benchmarks.scoring import check_same_model, in_batches
+from rsbe.arrays import Floats
+from rsbe.calibration.threshold import sigmoid
 from rsbe.config import make_settings
-from rsbe.scoring.gpu import on_gpu
-from rsbe.scoring.run import log_odds
+from rsbe.datasets.batches import Examples
+from rsbe.kernels.gpu import on_gpu
+from rsbe.scoring.forward import log_odds
 from rsbe.scoring.scorer import reference_network
-from rsbe.scoring.threshold import sigmoid
-from rsbe.text.reviews import Floats, Reviews
+from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import tokenise
-from rsbe.training.batches import Examples
 from rsbe.training.learner import Learner
-from rsbe.training.team import Team
+from rsbe.training.workers import WorkerGroup
 
 
 def _scores(network: torch.nn.Module, reviews: Reviews) -> Floats:
@@ -49,7 +50,10 @@ def main(device: str = "cuda") -> None:
     batch = Examples(reviews.take(np.arange(32)), np.arange(32) % 2 == 0)
     learners = {
         name: Learner(
-            reference_network(model).eval(), make_settings(architecture="rsbe", bfloat16=False), 1, Team(device=where)
+            reference_network(model).eval(),
+            make_settings(architecture="rsbe", bfloat16=False),
+            1,
+            WorkerGroup(device=where),
         )
         for name, where in {f"on {device}": device, "the CPU's kernels": "cpu"}.items()
     }

@@ -9,8 +9,8 @@ import torch
 
 from baselines.corpora import data_folder, hotels
 from rsbe.config import make_settings
-from rsbe.models.architectures import build
-from rsbe.scoring.model import Calibration, Model
+from rsbe.model.folder import Calibration, Model
+from rsbe.networks.architectures import build
 from rsbe.text.tokenise import tokenise
 from rsbe.text.vocabulary import Vocabulary
 from rsbe.training.initialise import initialise

@@ -15,12 +15,13 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
-from rsbe.models.recurrent import Cell
-from rsbe.models.rsbe import BiLstm
-from rsbe.models.sequences import Sequences
-from rsbe.models.stack import KERNEL, Convolution
-from rsbe.scoring.tuned import WholeVocabulary
-from rsbe.text.reviews import Ids, Ints, Reviews, offsets_of, positions_of
+from rsbe.arrays import Ids, Ints, offsets_of, positions_of
+from rsbe.kernels.tuned import WholeVocabulary
+from rsbe.networks.recurrent import Cell
+from rsbe.networks.rsbe import BiLstm
+from rsbe.networks.sequences import Sequences
+from rsbe.networks.stack import KERNEL, Convolution
+from rsbe.text.reviews import Reviews
 
 
 def _padded(ids: Ids, starts: Ints, lengths: Ints, least: int = 1) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ import pandas as pd
 import psutil
 
 from benchmarks.inputs import stitched_reviews
-from rsbe.scoring.model import Model
+from rsbe.model.folder import Model
 
 _SIZES = (100_000, 1_000_000)
 _ON_SPARK = "--master", "local[2]"

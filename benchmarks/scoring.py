@@ -10,11 +10,12 @@ from torch import nn
 from benchmarks.inputs import long_reviews, short_reviews, untrained_model, vocabulary
 from benchmarks.measure import best_seconds, seconds, show
 from benchmarks.peers import OnnxEncoder, onnx_runtime, packed_lstm
+from rsbe.arrays import Floats
+from rsbe.calibration.threshold import sigmoid
 from rsbe.detector import Detector
+from rsbe.kernels.simd import HAS_VNNI
 from rsbe.scoring.scorer import Scorer, reference_network
-from rsbe.scoring.simd import HAS_VNNI
-from rsbe.scoring.threshold import sigmoid
-from rsbe.text.reviews import Floats, Reviews
+from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import tokenise
 
 _BATCH_SIZES = (1, 2, 4, 8, 16, 32)

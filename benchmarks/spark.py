@@ -17,11 +17,11 @@ from baselines.experiments import Protocol
 from benchmarks.inputs import many_reviews, untrained_model
 from benchmarks.measure import best_seconds, show
 from rsbe.detector import Detector
+from rsbe.io.address import Input
+from rsbe.io.records import ReadOptions
 from rsbe.scoring.job import Job
 from rsbe.spark.score import score
 from rsbe.spark.session import spark_session
-from rsbe.tables.address import Input
-from rsbe.tables.records import Options
 
 _ROWS = 200_000
 _SHARE_ON_ONE_CORE = 5
@@ -57,7 +57,7 @@ def main() -> None:
     model, texts = untrained_model("rsbe"), many_reviews(_ROWS)
     with tempfile.TemporaryDirectory() as folder, spark_session("local[2]") as spark:
         pd.DataFrame({"id": range(_ROWS), "text": texts}).to_parquet(f"{folder}/reviews.parquet")
-        source = Input.find(f"{folder}/reviews.parquet", Options())
+        source = Input.find(f"{folder}/reviews.parquet", ReadOptions())
         job = partial(score, source, f"{folder}/scores", Job(model), overwrite=True)
         alone = partial(Detector(model).predict, texts[: _ROWS // _SHARE_ON_ONE_CORE])
         detector, frame = Detector(model), spark.read.parquet(source.address).repartition(2)

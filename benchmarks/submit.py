@@ -15,7 +15,7 @@ _BATCH_SIZE = 1_024
 def _load(folder: str) -> Callable[[Any], Any]:
     import torch
 
-    from rsbe.scoring.model import Model
+    from rsbe.model.folder import Model
     from rsbe.scoring.scorer import reference_network
     from rsbe.text.tokenise import tokenise
     from rsbe.text.vocabulary import Vocabulary

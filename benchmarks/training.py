@@ -11,9 +11,9 @@ from benchmarks.inputs import long_reviews, short_reviews, untrained_model, voca
 from benchmarks.measure import best_seconds, seconds, show
 from benchmarks.peers import packed_lstm
 from rsbe.config import Settings, make_settings
+from rsbe.datasets.batches import Examples, shuffled_batches
 from rsbe.scoring.scorer import reference_network
 from rsbe.text.tokenise import tokenise
-from rsbe.training.batches import Examples, shuffled_batches
 from rsbe.training.learner import Learner
 
 

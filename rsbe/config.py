@@ -46,7 +46,7 @@ _STACK_DEFAULTS = _RSBE_DEFAULTS | {
 }
 
 
-class Network(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class NetworkConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What it takes to rebuild a network."""
 
     architecture: str = "rsbe-plus"
@@ -74,7 +74,7 @@ class Network(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return bool(_STACK.fullmatch(self.architecture))
 
 
-class Settings(Network, frozen=True, forbid_unknown_fields=True):
+class Settings(NetworkConfig, frozen=True, forbid_unknown_fields=True):
     """A network and the recipe that trains it. docs/training.md explains each key."""
 
     vectors: str = "distilled"

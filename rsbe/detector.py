@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from rsbe.calibration.threshold import adjusted
 from rsbe.columns import Roles, text_columns
 from rsbe.config import make_settings
 from rsbe.console import showing_log
+from rsbe.datasets.unlabelled import MOST_TEXTS, sample_texts
 from rsbe.errors import RsbeError
-from rsbe.scoring.model import Model
-from rsbe.scoring.threshold import adjusted
+from rsbe.model.folder import Model
 from rsbe.tracking import log_run, open_model
-from rsbe.training.unlabelled import MOST_TEXTS, sample_texts
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -66,7 +66,7 @@ class Detector:
 
     def explain(self, texts: Iterable[str | None]) -> pd.DataFrame:
         """What `predict` gives, with each `text`, its `evidence` and, for RSBE networks, the attention on its parts."""
-        from rsbe.highlight import Explanations
+        from rsbe.scoring.highlight import Explanations
 
         plain = _as_texts(texts, "explain")
         scores = self._scorer.score(plain)
@@ -176,7 +176,7 @@ def train(
     **settings: Any,
 ) -> Detector:
     """Train in this process, on a pandas or Spark DataFrame. `settings` override the YAML file `config`."""
-    from rsbe.training.labels import LabelledColumns
+    from rsbe.datasets.labels import LabelledColumns
     from rsbe.training.train import train_model
 
     recipe = make_settings(config, **settings)

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from rsbe.errors import RsbeError
-from rsbe.scoring.model import Model
+from rsbe.model.folder import Model
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from jinja2 import Template
 
 from rsbe.console import showing_log
 from rsbe.errors import RsbeError
-from rsbe.scoring.model import STARTER
-from rsbe.training.card import write_card
+from rsbe.model.card import write_card
+from rsbe.model.folder import STARTER
 from starter import sources
 from starter.recipe import DEFAULT, Recipe, train
 

@@ -16,15 +16,16 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from rsbe.arrays import Ints, offsets_of, positions_of
 from rsbe.config import Settings, make_settings
+from rsbe.datasets.batches import Examples, shuffled_batches
 from rsbe.errors import RsbeError
-from rsbe.models.recurrent import Cell, Recurrent
-from rsbe.models.sequences import Sequences
-from rsbe.text.reviews import Ints, Reviews, offsets_of, positions_of
+from rsbe.kernels.backward import fused_scan
+from rsbe.networks.recurrent import Cell, Recurrent
+from rsbe.networks.sequences import Sequences
+from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import Tokenised, is_token, tokenise
 from rsbe.text.vocabulary import UNKNOWN, Vocabulary
-from rsbe.training.backward import fused_scan
-from rsbe.training.batches import Examples, shuffled_batches
 from rsbe.training.distilled import FOLDER, VOCABULARY, WEIGHTS
 from starter import sources
 from starter.teacher import STATE_SIZE, Teacher

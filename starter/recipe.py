@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import safetensors.torch
 
+from rsbe.calibration.threshold import held_out_of
 from rsbe.config import Settings, make_settings
-from rsbe.scoring.model import Model
-from rsbe.scoring.threshold import held_out_of
+from rsbe.datasets.labels import Labelled
+from rsbe.model.folder import Model
 from rsbe.text.sentences import sentence_spans
 from rsbe.text.tokenise import tokenise
 from rsbe.text.vocabulary import Vocabulary, word_counts
-from rsbe.training.labels import Labelled
 from rsbe.training.train import train_model
 
 DEFAULT = Path(__file__).parents[1] / "conf" / "starter.yaml"

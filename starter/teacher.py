@@ -11,7 +11,8 @@ from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
-from rsbe.text.reviews import Ints, Reviews, offsets_of, runs_within
+from rsbe.arrays import Ints, offsets_of, runs_within
+from rsbe.text.reviews import Reviews
 
 NAME = "FacebookAI/roberta-base"
 _LAYERS_READ = (4, 8)

@@ -7,8 +7,9 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rsbe.arrays import Ints, hash_runs, offsets_of, runs_within
 from rsbe.compiled import compiled
-from rsbe.text.reviews import Ints, Reviews, hash_runs, offsets_of, runs_within
+from rsbe.text.reviews import Reviews
 from rsbe.text.sentences import three_parts
 from rsbe.text.tokenise import BY_CHARACTER, WORD_START, split, tokenise_parts
 

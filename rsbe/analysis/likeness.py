@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.spatial.distance import jensenshannon
 
-from rsbe.scoring.model import Model
-from rsbe.text.reviews import Ints
+from rsbe.arrays import Ints
+from rsbe.model.folder import Model
 from rsbe.text.tokenise import tokenise
 from rsbe.text.vocabulary import UNKNOWN, Vocabulary, word_counts
 

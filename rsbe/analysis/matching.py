@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from rsbe.analysis.fingerprints import HASHES, LEAST_SHARED_PHRASES
-from rsbe.text.reviews import Ints
+from rsbe.arrays import Ints
 
 # Two copies that each have a tenth of the words changed share about 0.36 of their phrases (Jaccard).
 LEAST_SIMILARITY = 0.25

@@ -3,8 +3,8 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rsbe.detector import Detector
-from rsbe.highlight import highlighted, shortened
 from rsbe.report import charts
+from rsbe.scoring.highlight import highlighted, shortened
 from rsbe.spark.findings import Findings
 
 

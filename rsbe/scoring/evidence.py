@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from rsbe.text.reviews import Floats, runs_within
+from rsbe.arrays import Floats, runs_within
 from rsbe.text.sentences import sentence_spans
 
 _SENTENCES_GIVEN = 3

@@ -7,9 +7,9 @@ from typing import Any
 
 import pyarrow as pa
 
+from rsbe.calibration.threshold import adjusted
 from rsbe.columns import score_names
-from rsbe.scoring.model import Model
-from rsbe.scoring.threshold import adjusted
+from rsbe.model.folder import Model
 
 STATUSES = ("ok", "truncated", "empty", "too_short", "unknown_language", "malformed")
 _SENTENCE = pa.struct({"start": pa.int32(), "end": pa.int32(), "rise": pa.float64(), "text": pa.string()})

@@ -13,13 +13,13 @@ import pyarrow.parquet as pq
 
 from rsbe.columns import added_columns, text_columns
 from rsbe.errors import RsbeError
+from rsbe.io.address import Input
+from rsbe.io.batches import MALFORMED, joined_texts
+from rsbe.io.parquet import count_rows
+from rsbe.io.paths import StoragePath
+from rsbe.io.results import Result
+from rsbe.io.write import ROW
 from rsbe.scoring.job import STATUSES, Job, Summary, score_schema
-from rsbe.storage import Place
-from rsbe.tables.address import Input
-from rsbe.tables.batches import MALFORMED, joined_texts
-from rsbe.tables.parquet import count_rows
-from rsbe.tables.results import Result
-from rsbe.tables.write import ROW
 
 _MOST_BYTES = 40_000_000
 _MOST_PARQUET_ROWS = 200_000
@@ -63,7 +63,7 @@ class SmallInput:
         return found if kinds <= {pa.string(), pa.large_string()} else None
 
 
-def _parquet_batches(file: Place) -> Iterator[pa.RecordBatch]:
+def _parquet_batches(file: StoragePath) -> Iterator[pa.RecordBatch]:
     try:
         with file.open() as stream:
             yield from pq.ParquetFile(stream).iter_batches(2_000)
@@ -82,7 +82,7 @@ def score(source: SmallInput, result: Result, job: Job) -> Summary:
     stored = whole if result.is_text else pa.schema(map(whole.field, names))
     counts = Counter(dict.fromkeys(("rows", "flagged", *STATUSES), 0))
 
-    def write_parts(folder: Place) -> dict[str, Any]:
+    def write_parts(folder: StoragePath) -> dict[str, Any]:
         folder.make_folder()
         with (
             (folder / f"part-00000-{uuid.uuid4()}.parquet").open("wb") as file,

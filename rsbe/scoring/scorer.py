@@ -9,18 +9,19 @@ import safetensors.torch
 import torch
 from torch import nn
 
+from rsbe.arrays import Flags, Floats, Ints, runs_within
+from rsbe.calibration.threshold import sigmoid
 from rsbe.columns import EVIDENCE, SCORE_COLUMNS
 from rsbe.errors import RsbeError
-from rsbe.models.architectures import build
+from rsbe.kernels.gpu import on_gpu
+from rsbe.kernels.matmul import INTEGERS_ARE_FASTER
+from rsbe.kernels.tuned import tune
+from rsbe.model.folder import Model
+from rsbe.networks.architectures import build
 from rsbe.scoring.evidence import find_evidence
-from rsbe.scoring.gpu import on_gpu
+from rsbe.scoring.forward import attention, log_odds
 from rsbe.scoring.job import STATUSES
-from rsbe.scoring.model import Model
-from rsbe.scoring.product import INTEGERS_ARE_FASTER
-from rsbe.scoring.run import attention, log_odds
-from rsbe.scoring.threshold import sigmoid
-from rsbe.scoring.tuned import tune
-from rsbe.text.reviews import Flags, Floats, Ints, Reviews, runs_within
+from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import Tokenised, tokenise
 from rsbe.text.vocabulary import Vocabulary, known_share
 

@@ -5,10 +5,10 @@ from pyspark.sql import functions as F
 
 from rsbe.columns import find_column
 from rsbe.errors import RsbeError
+from rsbe.io.formulas import inert
 from rsbe.spark.expressions import column
 from rsbe.spark.read import Corpus, user_columns
 from rsbe.spark.write import Output
-from rsbe.tables.formulas import inert
 
 _KEY = "_rsbe_key"
 _LOSSLESS_CASTS = {("bigint", "string"), ("double", "string"), ("boolean", "string"), ("bigint", "double")}

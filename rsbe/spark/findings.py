@@ -11,7 +11,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from rsbe.analysis import likeness
 from rsbe.columns import CAMPAIGN_COLUMNS, Roles
-from rsbe.scoring.model import Model
+from rsbe.model.folder import Model
 from rsbe.spark.campaigns import find_campaigns
 from rsbe.spark.expressions import broadcast_if_few, filled
 from rsbe.spark.rollup import roll_up

@@ -15,7 +15,7 @@ from rsbe.errors import JobFailed, RsbeError
 from rsbe.spark.session import first_lines
 from rsbe.spark.udf import gpu_device
 from rsbe.training.sharded import Work
-from rsbe.training.team import Team
+from rsbe.training.workers import WorkerGroup
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def check_slots(spark: SparkSession, workers: int) -> None:
         time.sleep(0.2)
 
 
-def _join(work: Work, team: Team, threads: int) -> None:
+def _join(work: Work, team: WorkerGroup, threads: int) -> None:
     torch.set_num_threads(threads)
     with showing_log() if team.rank == 0 else nullcontext():
         work(team)
@@ -66,7 +66,7 @@ def _horovod_worker(work: Work, threads: int, gpus: bool) -> None:
     device = gpu_device(get_available_devices()[0]) if gpus else "cpu"
     if gpus:
         torch.cuda.set_device(device)
-    _join(work, Team(hvd.rank(), hvd.size(), add_in_place, device), threads)
+    _join(work, WorkerGroup(hvd.rank(), hvd.size(), add_in_place, device), threads)
     hvd.shutdown()
 
 
@@ -74,7 +74,9 @@ def _torch_worker(work: Work, threads: int, gpus: bool) -> None:
     """Unless CUDA_VISIBLE_DEVICES is set already, TorchDistributor shows each process only its task's GPU."""
     distributed = torch.distributed
     distributed.init_process_group("nccl" if gpus else "gloo")
-    team = Team(distributed.get_rank(), distributed.get_world_size(), distributed.all_reduce, "cuda" if gpus else "cpu")
+    team = WorkerGroup(
+        distributed.get_rank(), distributed.get_world_size(), distributed.all_reduce, "cuda" if gpus else "cpu"
+    )
     _join(work, team, threads)
     distributed.destroy_process_group()
 

@@ -10,16 +10,16 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from rsbe.config import Settings
+from rsbe.datasets.blocks import BLOCK_SCHEMA, ROW_SCHEMA, Plan, to_blocks
+from rsbe.datasets.held_out import LARGEST_CALIBRATION_SHARE, held_out_shares
+from rsbe.datasets.labels import choose_fake_label
+from rsbe.datasets.prepared import FORMAT_VERSION, SCHEMA, SPLITS, Manifest, Prepared
+from rsbe.io.paths import RECORD, StoragePath
+from rsbe.io.write import ROW
 from rsbe.spark.expressions import column, joined_text
 from rsbe.spark.read import Corpus
 from rsbe.spark.session import sql_settings
-from rsbe.storage import RECORD, Place
-from rsbe.tables.write import ROW
 from rsbe.text.vocabulary import Vocabulary
-from rsbe.training.blocks import BLOCK_SCHEMA, ROW_SCHEMA, Plan, to_blocks
-from rsbe.training.labels import choose_fake_label
-from rsbe.training.prepared import FORMAT_VERSION, SCHEMA, SPLITS, Manifest, Prepared
-from rsbe.training.shares import LARGEST_CALIBRATION_SHARE, held_out_shares
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ _SMALL_ROW_GROUPS = {
 
 def prepare(
     corpus: Corpus,
-    scratch: Place,
+    scratch: StoragePath,
     settings: Settings,
     *,
     address: str,
@@ -95,7 +95,9 @@ def prepare(
     return prepared
 
 
-def _tokenise(corpus: Corpus, scratch: Place, settings: Settings, label: str | None, group: str | None) -> DataFrame:
+def _tokenise(
+    corpus: Corpus, scratch: StoragePath, settings: Settings, label: str | None, group: str | None
+) -> DataFrame:
     def text_of(name: str | None) -> Column:
         return F.coalesce(column(name).cast("string"), F.lit("")) if name else F.lit("")
 

@@ -15,14 +15,14 @@ from pyspark.sql.pandas.types import from_arrow_schema
 
 from rsbe.columns import text_columns
 from rsbe.errors import RsbeError
+from rsbe.io.address import Input, could_be_table
+from rsbe.io.batches import MALFORMED, FileTable
+from rsbe.io.paths import StoragePath
+from rsbe.io.sources import InputFile, base_folder
+from rsbe.io.survey import Survey
+from rsbe.io.write import ROW
 from rsbe.spark.expressions import column, joined_text
 from rsbe.spark.session import first_lines
-from rsbe.storage import Place
-from rsbe.tables.address import Input, could_be_table
-from rsbe.tables.batches import MALFORMED, Table
-from rsbe.tables.sources import Source, base_folder
-from rsbe.tables.survey import Survey
-from rsbe.tables.write import ROW
 
 _BYTES_PER_TASK = 48_000_000
 _MOST_TASKS = 4_000
@@ -55,13 +55,13 @@ class Corpus:
         return F.col(MALFORMED).isNotNull() if MALFORMED in self.frame.columns else F.lit(False)
 
 
-def open_early(source: Input) -> Table | None:
+def open_early(source: Input) -> FileTable | None:
     """Survey the files before Spark starts, so that a mistake costs no wait, unless executors would be quicker."""
     many = len(source.sources) > 1 and source.size > _BYTES_WORTH_EXECUTORS
     return source.open() if source.sources and not source.is_plain_parquet and not many else None
 
 
-def read(spark: SparkSession, source: Input, table: Table | None = None) -> Corpus:
+def read(spark: SparkSession, source: Input, table: FileTable | None = None) -> Corpus:
     """The input, numbered in its own order."""
     cores = spark.sparkContext.defaultParallelism
     if source.sources and not source.is_plain_parquet:
@@ -87,12 +87,12 @@ def _task_for_each(
     return spark.range(0, count, 1, min(count, _MOST_TASKS)).mapInArrow(run, from_arrow_schema(schema))
 
 
-def _from_table(spark: SparkSession, table: Table) -> DataFrame:
+def _from_table(spark: SparkSession, table: FileTable) -> DataFrame:
     """Spark's own CSV and JSON readers split quoted records and retype values, so executors run ours."""
     return _task_for_each(spark, len(table.sources), table.batches, table.schema)
 
 
-def _on_executors(spark: SparkSession, survey: Callable[[Source], Survey], sources: list[Source]) -> list[Survey]:
+def _on_executors(spark: SparkSession, survey: Callable[[InputFile], Survey], sources: list[InputFile]) -> list[Survey]:
     def work(number: int) -> Iterator[pa.RecordBatch]:
         yield pa.RecordBatch.from_pydict({"survey": [msgspec.json.encode(survey(sources[number]))]})
 
@@ -107,12 +107,12 @@ def _from_spark(spark: SparkSession, source: Input) -> DataFrame:
                 raise RsbeError(f"There is no file, folder or catalog table named {source.address}.")
             return spark.table(source.address)
         if not source.sources:
-            address = source.address if "://" in source.address else Place.of(source.address).for_spark
+            address = source.address if "://" in source.address else StoragePath.of(source.address).for_spark
             return spark.read.format(source.format or "").load(address)
         schemas = source.parquet_schemas
         reader = spark.read.options(
             mergeSchema=any(schema != schemas[0] for schema in schemas),
-            basePath=base_folder(Place.of(source.address)).for_spark,
+            basePath=base_folder(StoragePath.of(source.address)).for_spark,
             recursiveFileLookup=not any(each.partitions for each in source.sources),
         )
         frame = reader.parquet(*(each.place.for_spark_to_read for each in source.sources))

@@ -4,12 +4,12 @@ import numpy as np
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
+from rsbe.arrays import Ints
 from rsbe.columns import SCORED_TEXT, USUAL_LABEL, USUAL_TEXT, WEIGHT, score_names, score_prefixes, simplified
 from rsbe.errors import RsbeError
+from rsbe.io.write import ROW
 from rsbe.spark.expressions import column
 from rsbe.spark.scored import Scored
-from rsbe.tables.write import ROW
-from rsbe.text.reviews import Ints
 
 # Where the strata meet, as quantiles of the score. The fakes that a model misses lie mostly just under its threshold.
 _CUTS = {False: [0.75, 0.95], True: [0.5]}

@@ -8,6 +8,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from rsbe.columns import added_columns
+from rsbe.io.address import Input
 from rsbe.scoring.job import STATUSES, Job, Summary
 from rsbe.spark.append import unscored_rows
 from rsbe.spark.expressions import column
@@ -15,7 +16,6 @@ from rsbe.spark.read import open_early, read
 from rsbe.spark.session import spark_session
 from rsbe.spark.udf import add_scores
 from rsbe.spark.write import check_early, open_output
-from rsbe.tables.address import Input
 
 
 def score(

@@ -12,7 +12,7 @@ from pyspark.sql.pandas.functions import pandas_udf
 from rsbe.analysis.values import DAY_AND_MONTH, TIME_OF_DAY, read_date, read_rating
 from rsbe.columns import Roles, score_prefix
 from rsbe.errors import RsbeError
-from rsbe.scoring.model import Model
+from rsbe.model.folder import Model
 from rsbe.spark.expressions import broadcast_if_few, column, filled, joined_text
 
 log = logging.getLogger(__name__)

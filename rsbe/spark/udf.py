@@ -12,8 +12,8 @@ from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from rsbe.columns import added_columns, score_names, text_columns
+from rsbe.model.folder import Model
 from rsbe.scoring.job import score_schema
-from rsbe.scoring.model import Model
 from rsbe.spark.expressions import joined_text
 
 if TYPE_CHECKING:

@@ -11,13 +11,13 @@ from pyspark.sql import functions as F
 
 from rsbe.columns import CAMPAIGN_COLUMNS, SCORE_COLUMNS
 from rsbe.errors import RsbeError
+from rsbe.io.address import Input, could_be_table, may_name_a_table
+from rsbe.io.paths import StoragePath
+from rsbe.io.records import ReadOptions
+from rsbe.io.results import Result
+from rsbe.io.write import ROW
 from rsbe.spark.read import read, user_columns
 from rsbe.spark.session import first_lines
-from rsbe.storage import Place
-from rsbe.tables.address import Input, could_be_table, may_name_a_table
-from rsbe.tables.records import Options
-from rsbe.tables.results import Result
-from rsbe.tables.write import ROW
 
 _TRANSACTIONAL = ("delta", "iceberg")
 # By these columns, whatever their prefix, a table is known as an earlier result of each kind.
@@ -78,10 +78,10 @@ class _Files(Output):
         return str(self._result.target)
 
     def earlier(self, spark: SparkSession, model_column: str) -> DataFrame:
-        return user_columns(read(spark, Input.find(str(self), Options(text_columns=(model_column,)))).frame)
+        return user_columns(read(spark, Input.find(str(self), ReadOptions(text_columns=(model_column,)))).frame)
 
     def _write(self, frame: DataFrame, record: Record) -> None:
-        def write_parts(folder: Place) -> dict[str, Any]:
+        def write_parts(folder: StoragePath) -> dict[str, Any]:
             (frame.sortWithinPartitions(ROW) if self.is_text else user_columns(frame)).write.parquet(folder.for_spark)
             return record()
 

@@ -8,8 +8,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rsbe.arrays import Flags, Ints, offsets_of, positions_of
 from rsbe.text.normalise import normalise
-from rsbe.text.reviews import Flags, Ints, Reviews, offsets_of, positions_of
+from rsbe.text.reviews import Reviews
 from rsbe.text.sentences import three_parts
 
 MAX_TOKENS = 4_096

@@ -5,7 +5,8 @@ from itertools import chain, islice, repeat
 
 import numpy as np
 
-from rsbe.text.reviews import Floats, Ids, Ints, Reviews
+from rsbe.arrays import Floats, Ids, Ints
+from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import Tokenised
 
 UNKNOWN = 0

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 from msgspec import structs
 
+from rsbe.calibration.mixture import fit_mixture
+from rsbe.calibration.threshold import Sample, at_false_alarm_rate, held_out_of, sigmoid
+from rsbe.datasets.splits import text_numbers
 from rsbe.errors import RsbeError
-from rsbe.scoring.model import HeldOut, Model
+from rsbe.model.card import with_adaptation
+from rsbe.model.folder import HeldOut, Model
 from rsbe.scoring.scorer import Scorer
-from rsbe.scoring.threshold import Sample, at_false_alarm_rate, held_out_of, sigmoid
 from rsbe.text.tokenise import tokenise
 from rsbe.text.vocabulary import Vocabulary, word_counts
-from rsbe.training.card import with_adaptation
-from rsbe.training.mixture import fit_mixture
-from rsbe.training.splits import text_numbers
 
 log = logging.getLogger(__name__)
 

@@ -8,16 +8,16 @@ from typing import Any
 import msgspec
 import torch
 
-from rsbe.storage import Place, checkpoint_beside
+from rsbe.io.paths import StoragePath, checkpoint_beside
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    place: Place
+    place: StoragePath
     run: str  # A checkpoint from other data or settings is never resumed.
 
     @staticmethod
-    def beside(model_folder: Place, *deciding: object) -> "Checkpoint":
+    def beside(model_folder: StoragePath, *deciding: object) -> "Checkpoint":
         run = hashlib.sha256(msgspec.msgpack.encode(deciding)).hexdigest()
         return Checkpoint(checkpoint_beside(model_folder), run)
 

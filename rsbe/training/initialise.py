@@ -4,10 +4,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from rsbe.models.plus import Pooled, RsbePlus
-from rsbe.models.recurrent import Cell, Recurrent
-from rsbe.models.rsbe import Rsbe
-from rsbe.text.reviews import Reviews, positions_of
+from rsbe.arrays import positions_of
+from rsbe.networks.plus import Pooled, RsbePlus
+from rsbe.networks.recurrent import Cell, Recurrent
+from rsbe.networks.rsbe import Rsbe
+from rsbe.text.reviews import Reviews
 from rsbe.text.vectors import Matrix
 
 _MEMORY_IN_TOKENS = 100

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from rsbe.config import Settings
-from rsbe.models.recurrent import Recurrent
-from rsbe.scoring.simd import FEATURES
-from rsbe.training.backward import fused_scan
-from rsbe.training.batches import Examples
-from rsbe.training.team import ALONE, Team
+from rsbe.datasets.batches import Examples
+from rsbe.kernels.backward import fused_scan
+from rsbe.kernels.simd import FEATURES
+from rsbe.networks.recurrent import Recurrent
+from rsbe.training.workers import ALONE, WorkerGroup
 
 _LARGEST_GRADIENT = 1.0
 _STEPS_PER_AVERAGE = 4
@@ -31,19 +31,21 @@ class Progress:
 
 
 class Learner:
-    def __init__(self, network: nn.Module, settings: Settings, steps_per_epoch: int, team: Team = ALONE) -> None:
-        on_cpu = team.device == "cpu"
+    def __init__(
+        self, network: nn.Module, settings: Settings, steps_per_epoch: int, workers: WorkerGroup = ALONE
+    ) -> None:
+        on_cpu = workers.device == "cpu"
         for layer in network.modules():
             if on_cpu and isinstance(layer, Recurrent):
                 layer.scan = fused_scan
-        self.network = network.to(team.device).train()
+        self.network = network.to(workers.device).train()
         self.average = copy.deepcopy(network).eval()
         self.best_weights: dict[str, Tensor] = {}
         self.progress = Progress()
-        self._team, self._smoothing = team, settings.label_smoothing
+        self._workers, self._smoothing = workers, settings.label_smoothing
         self._horizon = settings.averaged_epochs * steps_per_epoch / _STEPS_PER_AVERAGE
         # Older CPUs and GPUs only emulate bfloat16, slowly.
-        native = "+avx512bf16" in FEATURES if on_cpu else torch.cuda.get_device_capability(team.device) >= (8, 0)
+        native = "+avx512bf16" in FEATURES if on_cpu else torch.cuda.get_device_capability(workers.device) >= (8, 0)
         self._mixed = native and (not on_cpu if settings.bfloat16 is None else settings.bfloat16)
 
         self._words = network.get_parameter("words.weight").requires_grad_(settings.embedding_learning_rate > 0)
@@ -60,13 +62,13 @@ class Learner:
     def step(self, batch: Examples) -> None:
         """One update from a global batch, of which this worker computes its own share."""
         self.network.zero_grad()
-        if own := self._team.own_share(batch):
-            with torch.autocast(torch.device(self._team.device).type, torch.bfloat16, self._mixed):
+        if own := self._workers.own_share(batch):
+            with torch.autocast(torch.device(self._workers.device).type, torch.bfloat16, self._mixed):
                 scores = self.network(own.reviews).float()
             targets = torch.tensor(own.fake).to(scores) * (1 - self._smoothing) + self._smoothing / 2
             weights = torch.tensor(own.weights / len(batch)).to(scores)
             nn.functional.binary_cross_entropy_with_logits(scores, targets, weights, reduction="sum").backward()
-        self._team.add_gradients(self._dense, self._words, batch.reviews.ids)
+        self._workers.add_gradients(self._dense, self._words, batch.reviews.ids)
         nn.utils.clip_grad_norm_(self._dense, _LARGEST_GRADIENT)
         for optimiser in self._optimisers:
             optimiser.step()

@@ -12,12 +12,12 @@ from torch import nn
 from tqdm import tqdm
 
 from rsbe.config import Settings
+from rsbe.datasets.batches import Examples
 from rsbe.errors import RsbeError
-from rsbe.scoring.run import log_odds
-from rsbe.training.batches import Examples
+from rsbe.scoring.forward import log_odds
 from rsbe.training.checkpoint import Checkpoint
 from rsbe.training.learner import Learner, Progress
-from rsbe.training.team import ALONE, Team
+from rsbe.training.workers import ALONE, WorkerGroup
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +39,15 @@ class Feed:
 
 
 def fit(
-    network: nn.Module, feed: Feed, settings: Settings, team: Team = ALONE, checkpoint: Checkpoint | None = None
+    network: nn.Module,
+    feed: Feed,
+    settings: Settings,
+    workers: WorkerGroup = ALONE,
+    checkpoint: Checkpoint | None = None,
 ) -> Progress:
     """Train `network`, and leave in it the averaged weights of its best epoch."""
     steps = feed.steps_per_epoch(settings)
-    learner = Learner(network, settings, steps, team)
+    learner = Learner(network, settings, steps, workers)
     if checkpoint and (state := checkpoint.load()):
         learner.restore(state)
     progress, patience = learner.progress, max(settings.patience, _LEAST_PATIENCE_IN_STEPS / steps)
@@ -52,8 +56,8 @@ def fit(
         if resuming:
             log.info("Resuming after epoch %d.", progress.epoch)
             resuming = False
-        _run_epoch(learner, feed, settings, team)
-        if checkpoint and team.rank == 0:
+        _run_epoch(learner, feed, settings, workers)
+        if checkpoint and workers.rank == 0:
             checkpoint.save(learner.state())
     if not learner.best_weights:
         raise RsbeError("Training diverged: the held-out loss is not a number. Lower learning_rate.")
@@ -61,13 +65,13 @@ def fit(
     return progress
 
 
-def _run_epoch(learner: Learner, feed: Feed, settings: Settings, team: Team) -> None:
+def _run_epoch(learner: Learner, feed: Feed, settings: Settings, workers: WorkerGroup) -> None:
     progress, started = learner.progress, time.perf_counter()
     progress.epoch += 1
     # Seeded afresh, so that a resumed run repeats an uninterrupted one.
     rng = np.random.default_rng([settings.seed, progress.epoch])
-    torch.manual_seed(rng.integers(2**62) + team.rank)
-    quiet = bool(team.add_in_place) or not log.isEnabledFor(logging.INFO)
+    torch.manual_seed(rng.integers(2**62) + workers.rank)
+    quiet = bool(workers.add_in_place) or not log.isEnabledFor(logging.INFO)
     pause = 0.1 if sys.stderr.isatty() else 10  # In a log file, every redrawing of the bar stays.
     steps = feed.steps_per_epoch(settings)
     for batch in tqdm(
@@ -79,9 +83,9 @@ def _run_epoch(learner: Learner, feed: Feed, settings: Settings, team: Team) -> 
 
     # Stopping must judge a network at the base rate that it learns at.
     stopping = feed.stopping.balanced() if settings.balance_classes and settings.is_plus else feed.stopping
-    own = team.own_share(stopping)
+    own = workers.own_share(stopping)
     scores = log_odds(learner.average, own.reviews)
-    loss = team.total(float(own.weights @ np.logaddexp(0, np.where(own.fake, -scores, scores)))) / len(stopping)
+    loss = workers.total(float(own.weights @ np.logaddexp(0, np.where(own.fake, -scores, scores)))) / len(stopping)
     progress.losses.append(loss)
     log.info(
         "Epoch %d: held-out loss %.4f, %.0f reviews/s", progress.epoch, loss, feed.rows / progress.last_epoch_seconds

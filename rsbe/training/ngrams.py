@@ -5,12 +5,12 @@ import torch
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
+from rsbe.arrays import Floats, Ints
 from rsbe.config import Settings
-from rsbe.models.ngrams import BLOCK_LENGTHS, frequencies, lengths_of
-from rsbe.models.plus import RsbePlus
-from rsbe.text.reviews import Floats, Ints
-from rsbe.training.batches import Examples
-from rsbe.training.splits import shuffled_places, text_numbers
+from rsbe.datasets.batches import Examples
+from rsbe.datasets.splits import shuffled_places, text_numbers
+from rsbe.networks.ngrams import BLOCK_LENGTHS, frequencies, lengths_of
+from rsbe.networks.plus import RsbePlus
 
 MOST_ROWS = 50_000
 _FOLDS = 5

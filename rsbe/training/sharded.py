@@ -6,22 +6,22 @@ from itertools import chain
 
 import numpy as np
 
-from rsbe.config import Network, Settings
+from rsbe.arrays import Floats
+from rsbe.config import NetworkConfig, Settings
+from rsbe.datasets.batches import Examples, shuffled_batches
+from rsbe.datasets.held_out import too_few
+from rsbe.datasets.prepared import CALIBRATION, SPLITS, STOPPING, TRAINING, Prepared, record_batches, shard_reader
 from rsbe.errors import RsbeError
-from rsbe.models.architectures import build
-from rsbe.scoring.model import Model
-from rsbe.storage import Place
-from rsbe.text.reviews import Floats
+from rsbe.io.paths import StoragePath
+from rsbe.model.folder import Model
+from rsbe.networks.architectures import build
 from rsbe.text.vocabulary import UNKNOWN, Vocabulary
-from rsbe.training.batches import Examples, shuffled_batches
 from rsbe.training.checkpoint import Checkpoint
 from rsbe.training.learner import Learner
 from rsbe.training.loop import Feed, fit
-from rsbe.training.prepared import CALIBRATION, SPLITS, STOPPING, TRAINING, Prepared, record_batches, shard_reader
-from rsbe.training.shares import too_few
 from rsbe.training.start import start
-from rsbe.training.team import Team
 from rsbe.training.train import Trained, fit_here
+from rsbe.training.workers import WorkerGroup
 
 _ROWS_IN_MEMORY = 32_768
 
@@ -45,7 +45,7 @@ class Shards:
     reader: str
     vocabulary_size: int  # Ids run from the commonest word, so a smaller vocabulary is the lower ones.
 
-    def _pieces(self, shards: Iterable[Place]) -> Iterator[Examples]:
+    def _pieces(self, shards: Iterable[StoragePath]) -> Iterator[Examples]:
         for reviews, fake in chain.from_iterable(map(shard_reader(self.reader), shards)):
             reviews.ids[reviews.ids >= self.vocabulary_size] = UNKNOWN
             yield Examples(reviews, fake)
@@ -84,20 +84,20 @@ class Work:
     """What a launcher sends to each worker. The weights go, and come back, through the checkpoint."""
 
     shards: Shards
-    shape: Network
+    shape: NetworkConfig
     settings: Settings
     checkpoint: Checkpoint
 
-    def __call__(self, team: Team) -> None:
+    def __call__(self, workers: WorkerGroup) -> None:
         if not self.checkpoint.place.exists():
             raise RsbeError(f"A worker cannot see {self.checkpoint.place}. Use storage that every node shares.")
-        fit(build(self.shape), self.shards.feed(self.settings), self.settings, team, self.checkpoint)
+        fit(build(self.shape), self.shards.feed(self.settings), self.settings, workers, self.checkpoint)
 
 
 def train_from_shards(
     shards: Shards,
     settings: Settings,
-    model_folder: Place,
+    model_folder: StoragePath,
     unlabelled: list[str] | None = None,
     launch: Callable[[Work], None] | None = None,
 ) -> Model:

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from rsbe.config import Network, Settings
-from rsbe.models.architectures import build
-from rsbe.models.plus import RsbePlus
+from rsbe.config import NetworkConfig, Settings
+from rsbe.networks.architectures import build
+from rsbe.networks.plus import RsbePlus
 from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import Tokenised, tokenise
 from rsbe.text.vectors import Matrix, initial_vectors
@@ -21,7 +21,7 @@ from rsbe.training.initialise import initialise, start_head
 _LEAST_KNOWN_SHARE = 0.5
 
 
-def named_network(shape: Network, *_: object) -> nn.Module:
+def named_network(shape: NetworkConfig, *_: object) -> nn.Module:
     return build(shape)
 
 
@@ -30,8 +30,8 @@ def start(
     reviews: Reviews,
     settings: Settings,
     unlabelled: list[str] | None = None,
-    make: Callable[[Network, Vocabulary], nn.Module] = named_network,
-) -> tuple[Network, Vocabulary, nn.Module]:
+    make: Callable[[NetworkConfig, Vocabulary], nn.Module] = named_network,
+) -> tuple[NetworkConfig, Vocabulary, nn.Module]:
     """Words may be added after the corpus's own, whose ids stay as they are."""
     distilled = distilled_start(own_words, reviews, settings) if settings.vectors == "distilled" else None
     vocabulary, vectors, encoder = distilled or (*_vectors(own_words, reviews, settings, unlabelled), {})
@@ -68,7 +68,7 @@ def _in_the_language(unlabelled: list[str], words: Vocabulary) -> Tokenised:
     )
 
 
-def shape_of(settings: Settings, words: int) -> Network:
-    shape = Network(**{name: getattr(settings, name) for name in Network.__struct_fields__})
+def shape_of(settings: Settings, words: int) -> NetworkConfig:
+    shape = NetworkConfig(**{name: getattr(settings, name) for name in NetworkConfig.__struct_fields__})
     # The stacks' paper gives the embedding its full size, however few words there are.
     return shape if shape.is_stack else msgspec.structs.replace(shape, vocabulary_size=words)

@@ -11,26 +11,26 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from rsbe.config import Network, Settings
-from rsbe.models.plus import RsbePlus
-from rsbe.scoring.model import HeldOut, Model
-from rsbe.scoring.run import log_odds
-from rsbe.storage import Place
-from rsbe.text.reviews import Flags, Floats, Ints
+from rsbe.arrays import Flags, Floats, Ints
+from rsbe.calibration.probability import calibrate, to_store
+from rsbe.config import NetworkConfig, Settings
+from rsbe.datasets.batches import Examples, shuffled_batches
+from rsbe.datasets.held_out import held_out_shares
+from rsbe.datasets.labels import Labelled
+from rsbe.datasets.splits import hold_out, inseparable, text_numbers
+from rsbe.io.paths import StoragePath
+from rsbe.model.card import write_card
+from rsbe.model.folder import HeldOut, Model
+from rsbe.networks.plus import RsbePlus
+from rsbe.scoring.forward import log_odds
 from rsbe.text.tokenise import Tokenised, tokenise
 from rsbe.text.vocabulary import Vocabulary, known_share, word_counts
 from rsbe.training.adapt import adapt
-from rsbe.training.batches import Examples, shuffled_batches
-from rsbe.training.calibration import calibrate, to_store
-from rsbe.training.card import write_card
 from rsbe.training.checkpoint import Checkpoint
-from rsbe.training.labels import Labelled
 from rsbe.training.loop import Feed, fit
 from rsbe.training.ngrams import fit_ngrams
-from rsbe.training.shares import held_out_shares
-from rsbe.training.splits import hold_out, inseparable, text_numbers
 from rsbe.training.start import named_network, start
-from rsbe.training.team import Team
+from rsbe.training.workers import WorkerGroup
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 class Trained:
     """A network that is not calibrated yet."""
 
-    shape: Network
+    shape: NetworkConfig
     network: nn.Module
     vocabulary: Vocabulary
     record: dict[str, Any]
@@ -64,7 +64,10 @@ class Trained:
 
 
 def train_model(
-    data: Labelled, settings: Settings, checkpoint_beside: Place | None = None, unlabelled: list[str] | None = None
+    data: Labelled,
+    settings: Settings,
+    checkpoint_beside: StoragePath | None = None,
+    unlabelled: list[str] | None = None,
 ) -> Model:
     corpus, weights = tokenise(data.texts), np.ones(len(data.fake)) if data.weights is None else data.weights
     units = inseparable(corpus.reviews, data.groups)
@@ -92,7 +95,7 @@ def train_network(
     settings: Settings,
     weights: Floats | None = None,
     unlabelled: list[str] | None = None,
-    make: Callable[[Network, Vocabulary, Examples], nn.Module] = named_network,
+    make: Callable[[NetworkConfig, Vocabulary, Examples], nn.Module] = named_network,
     checkpoint: Checkpoint | None = None,
 ) -> Trained:
     """Train on these reviews, less the share that decides when to stop. `make` may bring a network of its own."""
@@ -112,7 +115,7 @@ def train_network(
 def fit_here(network: nn.Module, feed: Feed, settings: Settings, checkpoint: Checkpoint | None) -> dict[str, Any]:
     """Do whatever training is left in this process, and give the record of the whole run."""
     with torch.random.fork_rng(devices=[]):
-        progress = fit(network, feed, settings, Team(device=settings.device), checkpoint)
+        progress = fit(network, feed, settings, WorkerGroup(device=settings.device), checkpoint)
     if isinstance(network.cpu(), RsbePlus):
         fit_ngrams(network, Examples.concatenate([feed.sample(), feed.stopping]), settings)  # type: ignore[arg-type]
     return {

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 import rsbe
-from rsbe.scoring.model import HeldOut, Model, Scores
-from rsbe.scoring.threshold import logit
+from rsbe.calibration.probability import calibrate
+from rsbe.calibration.threshold import logit
+from rsbe.datasets.labels import LabelledColumns
+from rsbe.evaluation.intervals import intervals
+from rsbe.model.folder import HeldOut, Model, Scores
 from rsbe.spark.sample import allocate
-from rsbe.training.calibration import calibrate
-from rsbe.training.estimates import intervals
-from rsbe.training.labels import LabelledColumns
 
 
 def test_from_a_sample_to_estimates_and_a_model(scores, model_folder, small_recipe, command, tmp_path):

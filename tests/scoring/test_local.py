@@ -8,10 +8,10 @@ import sys
 import pandas as pd
 import pytest
 
-from rsbe.commands import score
+from rsbe.cli import score
+from rsbe.io.address import Input
+from rsbe.io.records import ReadOptions
 from rsbe.scoring.local import SmallInput
-from rsbe.tables.address import Input
-from rsbe.tables.records import Options
 
 
 @pytest.fixture
@@ -60,4 +60,4 @@ def test_other_parquet_types_are_left_to_spark(tmp_path):
     pd.DataFrame({"text": ["a"], "at": pd.to_datetime(["2024-01-01"]).astype("datetime64[ns]")}).to_parquet(
         tmp_path / "a.pq"
     )
-    assert SmallInput.open(Input.find(str(tmp_path / "a.pq"), Options())) is None
+    assert SmallInput.open(Input.find(str(tmp_path / "a.pq"), ReadOptions())) is None

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import rsbe
+from rsbe.io.address import Input
+from rsbe.io.records import ReadOptions
 from rsbe.spark.read import read
-from rsbe.tables.address import Input
-from rsbe.tables.records import Options
 
 WORDS = ["".join(letters) for letters in np.random.default_rng(0).choice(list("bcdfgaeiou"), (3_000, 6))]
 OPENING = "I was given this wonderful item for nothing in return for my own honest opinion."
@@ -73,7 +73,7 @@ def test_a_corpus_with_nothing_long_enough(spark):
 
 def test_a_text_file_of_unknown_size_is_never_planned_as_a_broadcast(reviews, spark, tmp_path, capsys):
     reviews.to_csv(tmp_path / "in.csv", index=False)
-    frame = read(spark, Input.find(str(tmp_path / "in.csv"), Options())).held().frame
+    frame = read(spark, Input.find(str(tmp_path / "in.csv"), ReadOptions())).held().frame
     frame.join(frame.select("text"), "text").explain()
     plan = capsys.readouterr().out
     assert "Join" in plan

@@ -8,13 +8,13 @@ import pytest
 
 import rsbe
 from rsbe.config import make_settings
-from rsbe.scoring.model import Model
-from rsbe.storage import Place
+from rsbe.datasets.prepared import TRAINING, Prepared
+from rsbe.io.paths import StoragePath
+from rsbe.model.folder import Model
 from rsbe.text.tokenise import tokenise
 from rsbe.text.vocabulary import Vocabulary
-from rsbe.training.prepared import TRAINING, Prepared
 from rsbe.training.sharded import Shards
-from tests.scoring.test_model import STORED
+from tests.model.test_folder import STORED
 
 READERS = ["pyarrow", pytest.param("petastorm", marks=pytest.mark.petastorm)]
 
@@ -33,7 +33,7 @@ def test_shards_hold_the_one_tokenisers_ids_and_copies_share_a_split(prepare, sy
     table = pd.concat([distinct, distinct.assign(text=distinct.text.str.replace(" ", "  "))[::-1]])
     printed = prepare(pd.concat([table, pd.DataFrame({"text": ["", "Too short"], "label": "truthful"})]))
     assert "Left out 2 reviews" in printed
-    prepared, rows = Prepared.find(Place.of(tmp_path / "prepared")), pd.read_parquet(tmp_path / "prepared")
+    prepared, rows = Prepared.find(StoragePath.of(tmp_path / "prepared")), pd.read_parquet(tmp_path / "prepared")
     reviews = Vocabulary(prepared.manifest.words).encode(tokenise(table.text))
     ids = map(tuple, np.split(reviews.ids, np.cumsum(reviews.lengths))[:-1])
     expected = zip(ids, map(tuple, reviews.spans), table.label == "deceptive", strict=True)
@@ -61,7 +61,7 @@ def test_groups_stay_whole_and_a_text_that_groups_share_stays_in_one_split(prepa
 def test_shards_of_100_3_and_0_rows_give_each_row_once_an_epoch(prepare, synthetic, tmp_path, reader, monkeypatch):
     monkeypatch.setattr("rsbe.training.sharded._ROWS_IN_MEMORY", 40)
     prepare(synthetic(200))
-    prepared = Prepared.find(Place.of(tmp_path / "prepared"))
+    prepared = Prepared.find(StoragePath.of(tmp_path / "prepared"))
     rows = pa.concat_tables(pq.ParquetFile(shard.path).read() for shard in prepared.shards(TRAINING))[:103]
     for shard in prepared.shards(TRAINING):
         shard.remove()
@@ -120,4 +120,4 @@ def test_what_cannot_be_trained_on_is_refused(prepare, command, synthetic, tmp_p
 def test_a_smaller_vocabulary_takes_the_commonest_words(command, small, tmp_path):
     (tmp_path / "few.yaml").write_text(json.dumps(small | {"vocabulary_size": 12, "epochs": 1}))
     command("train", "--input", STORED / "v1-prepared", "--output", tmp_path / "m", "--config", tmp_path / "few.yaml")
-    assert Model.load(tmp_path / "m").words == Prepared.find(Place.of(STORED / "v1-prepared")).manifest.words[:12]
+    assert Model.load(tmp_path / "m").words == Prepared.find(StoragePath.of(STORED / "v1-prepared")).manifest.words[:12]

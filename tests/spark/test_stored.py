@@ -5,7 +5,7 @@ import json
 import pandas as pd
 
 import rsbe
-from tests.scoring.test_model import STORED
+from tests.model.test_folder import STORED
 
 
 def test_a_prepared_folder_still_trains(command, small_recipe, tmp_path):

@@ -38,7 +38,7 @@ def test_two_models_side_by_side_and_in_sql(spark, detector, synthetic):
 
 
 def test_a_worker_loads_a_model_once_and_keeps_to_its_cpus(spark, model_folder):
-    from rsbe.scoring.model import Model
+    from rsbe.model.folder import Model
     from rsbe.spark import udf
 
     model = Model.load(model_folder)

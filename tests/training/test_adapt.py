@@ -4,10 +4,10 @@ import pytest
 from scipy.stats import norm
 
 import rsbe
-from rsbe.scoring.model import Scores
-from rsbe.scoring.threshold import Sample
-from rsbe.training.mixture import fit_mixture
-from rsbe.training.unlabelled import MOST_TEXTS, sample_texts
+from rsbe.calibration.mixture import fit_mixture
+from rsbe.calibration.threshold import Sample
+from rsbe.datasets.unlabelled import MOST_TEXTS, sample_texts
+from rsbe.model.folder import Scores
 
 
 def on_another_site(reviews):

@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 
 import rsbe
+from rsbe.calibration.probability import calibrate
 from rsbe.config import make_settings
-from rsbe.scoring.model import HeldOut, Model, Scores
+from rsbe.datasets.batches import Examples, shuffled_batches
+from rsbe.datasets.labels import LabelledColumns
+from rsbe.datasets.splits import folds, inseparable
+from rsbe.evaluation.metrics import measure
+from rsbe.model.folder import HeldOut, Model, Scores
 from rsbe.text.tokenise import tokenise
-from rsbe.training.batches import Examples, shuffled_batches
-from rsbe.training.calibration import calibrate
-from rsbe.training.labels import LabelledColumns
-from rsbe.training.metrics import measure
-from rsbe.training.splits import folds, inseparable
 
 
 def test_training_learns_and_keeps_its_false_alarm_promise(detector, model_folder, synthetic):

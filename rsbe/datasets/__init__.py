@@ -1,0 +1,1 @@
+"""Labelled reviews: their labels, splits, batches and shards. No torch."""

@@ -1,0 +1,115 @@
+"""What every reader yields, and the parts that readers share."""
+
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO, Any
+
+from rsbe.columns import USUAL_TEXT, simplified
+from rsbe.io import limits
+
+# Bytes that do not decode arrive as lone surrogates, so that one of them spoils one record and no more.
+UNDECODED = re.compile("[\ud800-\udfff]")
+ROWS_SEARCHED_FOR_HEADER = 50
+_WORDS_IN_A_NAME = 4
+_NO_CONTENT = " \t\r\n,;|"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    encoding: str = "utf-8"
+    text_columns: tuple[str, ...] = ()
+    guarded: bool = False  # In a CSV file of scores, take off the apostrophe that we put before a formula.
+
+    @property
+    def header_words(self) -> Collection[str]:
+        return {simplified(name) for name in self.text_columns} or USUAL_TEXT
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    skipped_rows: int = 0
+
+
+@dataclass(frozen=True)
+class Broken:
+    where: str
+    reason: str
+    raw: str
+
+    @property
+    def text(self) -> str:
+        """The record as it was, with \\xNN for a byte that did not decode."""
+        return UNDECODED.sub(_escaped, self.raw).rstrip("\r\n")
+
+
+def _escaped(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A sound record that could be read in another way too."""
+
+    remark: str
+
+
+Records = Iterator[Header | Broken | Doubt | dict[str, Any]]
+
+
+def undecoded(text: str) -> bool:
+    return not text.isascii() and UNDECODED.search(text) is not None
+
+
+def not_in(encoding: str) -> str:
+    return f"bytes that are not {encoding}; name the file's encoding with --encoding, such as cp1252 or utf-16"
+
+
+def decoded(stream: IO[bytes], encoding: str) -> IO[str]:
+    return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+
+
+def lines_of(text: IO[str]) -> Iterator[str]:
+    line = text.readline(limits.RECORD_CHARACTERS + 1).removeprefix("\ufeff")
+    empty = 0
+    while line:
+        empty = 0 if line.strip(_NO_CONTENT) else empty + 1
+        if empty or len(line) >= limits.RECORD_CHARACTERS:
+            limits.check("the number of characters in a record", len(line) + 1, limits.RECORD_CHARACTERS)
+            limits.check("a run of empty lines", empty, limits.EMPTY_ROWS_IN_A_RUN)
+        yield line
+        line = text.readline(limits.RECORD_CHARACTERS + 1)
+
+
+def _could_be_header(row: Sequence[str]) -> bool:
+    return not any(cell.strip().replace(".", "").isdigit() or len(cell.split()) > _WORDS_IN_A_NAME for cell in row)
+
+
+def header_position(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
+    """The fullest row that names a text column, as a title may name one too. None if no row does."""
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    naming = [
+        number
+        for number, row in enumerate(rows)
+        if any(simplified(cell) in options.header_words for cell in row)
+        # A record may hold the word "review" as well. It comes under another row with as many cells.
+        and (_could_be_header(row) or max(filled[:number], default=0) < min(filled[number], max(len(row) - 1, 2)))
+    ]
+    return max(naming, key=lambda number: filled[number] + (not rows[number][0].strip()), default=None)
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    """Unnamed and repeated columns get the names that pandas gives them."""
+    limits.check("the number of columns", len(cells), limits.COLUMNS)
+    names: dict[str, None] = {}
+    for position, cell in enumerate(cells):
+        name = base = cell if cell.strip() else f"Unnamed: {position}"
+        copies = 0
+        while name in names:
+            copies += 1
+            name = f"{base}.{copies}"
+        names[name] = None
+    return list(names)

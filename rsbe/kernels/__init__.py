@@ -1,0 +1,1 @@
+"""Fast paths for the networks' layers. Each must equal its reference in rsbe.networks."""

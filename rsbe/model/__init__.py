@@ -1,0 +1,1 @@
+"""A trained model as it is stored: its folder and its card."""

@@ -1,0 +1,62 @@
+import csv
+import tempfile
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rsbe.io.address import Input
+from rsbe.io.formulas import inert
+from rsbe.io.records import ReadOptions
+from rsbe.io.write import write_csv, write_jsonl
+
+NAMES = ["id", "text", "other"]
+CELLS = st.text() | st.text('",;\t|\\\r\n =-a')
+ROWS = st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=8)
+
+
+def write(path, rows):
+    """Gives the rows that a reader should find."""
+    if path.suffix == ".parquet":
+        pq.write_table(pa.Table.from_pylist(rows), path)
+    elif path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        book.active.append(NAMES)
+        for row in rows:  # As Excel escapes what XML cannot hold.
+            book.active.append(
+                [
+                    "".join(c if c.isalnum() or ord(c) > 0xFFFF else f"_x{ord(c):04X}_" for c in text)
+                    for text in row.values()
+                ]
+            )
+        book.save(path)
+    else:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            if path.suffix == ".tsv":
+                csv.writer(file, "excel-tab").writerows([NAMES, *(row.values() for row in rows)])
+            else:
+                (write_csv if path.suffix == ".csv" else write_jsonl)(file, NAMES, rows)
+    return [{name: inert(text) for name, text in row.items()} for row in rows] if path.suffix == ".csv" else rows
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])
+@given(cells=ROWS)
+def test_any_table_of_text_survives(suffix, cells):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"table{suffix}")
+        expected = write(path, [dict(zip(NAMES, (str(n), *row), strict=True)) for n, row in enumerate(cells)])
+        assert Input.find(str(path), ReadOptions()).open().to_pandas(NAMES).fillna("").to_dict("records") == expected
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =HYPERLINK(1)", "- a list"])
+def test_a_formula_stays_text(text):
+    assert inert(text) == "'" + text
+
+
+@pytest.mark.parametrize("text", ["-5", "+4.5", "-1e-3", "-1,5", "-", "a=b", ""])
+def test_numbers_and_plain_text_are_untouched(text):
+    assert inert(text) == text
