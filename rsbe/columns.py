@@ -14,6 +14,8 @@ CAMPAIGN_COLUMNS = ("campaign_id", "campaign_size")
 EVIDENCE = "evidence"
 SCORED_TEXT = "scored_text"  # in a sample, where no usual name would find it
 WEIGHT = "sampling_weight"
+LABEL_SOURCE = "label_source"  # holds `queue` in a file of moderators' decisions
+OWN_PREFIX = "_rsbe_"  # of working columns, which reach no output
 DATE_ORDERS = ("day-first", "month-first")
 USUAL_ROLES = {
     "product": "productid asin businessid itemid listingid clothingid sku product hotel".split(),
@@ -34,7 +36,8 @@ def simplified(name: str) -> str:
 
 
 def _listed(columns: Sequence[str]) -> str:
-    return ", ".join(map(repr, columns[:60])) + (", ..." if len(columns) > 60 else "")
+    shown = [name for name in columns if not name.startswith(OWN_PREFIX)]
+    return ", ".join(map(repr, shown[:60])) + (", ..." if len(shown) > 60 else "")
 
 
 def find_column(columns: Sequence[str], wanted: str) -> str:
@@ -58,11 +61,54 @@ def usual_column(columns: Sequence[str], usual: Collection[str], role: str) -> s
     return found[0]
 
 
-def text_columns(columns: Sequence[str], wanted: str | Sequence[str] | None) -> list[str]:
-    if not wanted:
-        is_sample = {SCORED_TEXT, WEIGHT} <= set(columns)
-        return [usual_column(columns, {simplified(SCORED_TEXT)} if is_sample else USUAL_TEXT, "text")]
-    return [find_column(columns, name) for name in ([wanted] if isinstance(wanted, str) else wanted)]
+def find_field(columns: Sequence[str], wanted: str) -> str:
+    """A column's name, or a dotted path such as `author.id` to a field inside a nested column."""
+    column, dot, inside = wanted.partition(".")
+    is_column = any(simplified(name) == simplified(wanted) for name in columns)
+    if dot and inside and not is_column and any(simplified(name) == simplified(column) for name in columns):
+        return f"{find_column(columns, column)}.{inside}"
+    return find_column(columns, wanted)
+
+
+def field_path(columns: Sequence[str], field: str) -> tuple[str, list[str]]:
+    """The column that holds a field from `find_field`, and the keys that lead to it there."""
+    if field in columns:
+        return field, []
+    column, *keys = field.split(".")
+    return column, keys
+
+
+def text_columns(
+    columns: Sequence[str],
+    wanted: str | Sequence[str] | None,
+    remembered: Sequence[str] = (),
+    optional: bool = False,
+) -> list[str]:
+    """The fields whose values, joined by a space, are a review's text.
+
+    They are the `wanted` ones, else those that a model or an earlier step `remembered`, else the one with a usual
+    name. Where text is `optional`, a table without any gives none.
+    """
+    if wanted:
+        return [find_field(columns, name) for name in ([wanted] if isinstance(wanted, str) else wanted)]
+    if SCORED_TEXT in columns and not {WEIGHT, LABEL_SOURCE}.isdisjoint(columns):
+        return [SCORED_TEXT]
+    present = [name for name in remembered if _has_field(columns, name)]
+    if present and len(present) < len(remembered):
+        raise RsbeError(
+            f"The text was in {_listed(remembered)} at an earlier step, and this input has only {_listed(present)}. "
+            f"Name its text with --text-column (text_column= in Python). The columns are: {_listed(columns)}."
+        )
+    if present:
+        log.info("The text is in %s, as at an earlier step.", _listed(present))
+        return [find_field(columns, name) for name in present]
+    if optional and USUAL_TEXT.isdisjoint(map(simplified, columns)):
+        return []
+    return [usual_column(columns, USUAL_TEXT, "text")]
+
+
+def _has_field(columns: Sequence[str], field: str) -> bool:
+    return not {simplified(field), simplified(field.partition(".")[0])}.isdisjoint(map(simplified, columns))
 
 
 def score_names(explain: bool) -> list[str]:

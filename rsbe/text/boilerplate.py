@@ -1,0 +1,28 @@
+"""Text that a site writes itself, and that is therefore nobody's review."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from rsbe.arrays import Flags
+
+# What a site puts into a field that was left empty. It matches a whole cell, in Rust's and in Java's syntax.
+FILLER = (
+    r"(?i)^\W*(?:no (?:negatives?|positives?|pros|cons|comments?|text|review(?: text)?|title|content)"
+    r"(?: (?:given|provided|available|left))?|n/a|not (?:applicable|provided|specified)|rating only|untitled"
+    r"|there (?:are|is) no comments? available for this review"
+    r"|(?:the|this) (?:user|guest|customer|reviewer) (?:didn.t|did not) (?:write|leave) a (?:review|comment)"
+    r"(?:,? and has left just a rating)?)\W*$"
+)
+# A notice must be the whole text, or adding one to a fake would take the fake out of scoring.
+_EVENT = r"[\w ']{0,40}\b(?:cancell?ed|withdrawn|declined|expired|removed|refunded)\b[\w '-]{0,60}[.!]"
+_SAID_TO_BE_AUTOMATIC = r"[\w ]{0,25}\b(?:automated|automatic|automatically|auto-generated)\b[\w ]{0,20}\.?"
+_NOTICE = (
+    rf"(?i)^\s*(?:{_EVENT}\s*{_SAID_TO_BE_AUTOMATIC}"
+    r"|this (?:review|comment) (?:has been|was) (?:removed|deleted|hidden)(?: by [\w ]{1,20})?\.?)\s*$"
+)
+
+
+def is_notice(texts: Sequence[str] | pl.Series) -> Flags:
+    """Which texts are a site's automatic notices, such as that of a cancelled booking."""
+    return pl.Series(texts, dtype=pl.String).str.contains(_NOTICE).fill_null(False).to_numpy()
