@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from decimal import Decimal, InvalidOperation
 
 import numpy as np
@@ -28,11 +28,15 @@ class Labelled:
     groups: list[object] | None = None
     weights: Floats | None = None  # how many of the corpus's reviews each stands for
     sampled_by: frozenset[str] = frozenset()  # the models whose scores a sample was drawn by
+    text_columns: list[str] = field(default_factory=list)  # where the texts were read from
+    from_queue: bool = False  # moderators' decisions, which are no sample of the site
 
     def take(self, rows: Ints) -> "Labelled":
         groups = self.groups and [self.groups[row] for row in rows]
         weights = None if self.weights is None else self.weights[rows]
-        return Labelled([self.texts[row] for row in rows], self.fake[rows], groups, weights)
+        return replace(
+            self, texts=[self.texts[row] for row in rows], fake=self.fake[rows], groups=groups, weights=weights
+        )
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,7 @@ class LabelledColumns:
             groups,
             weights,
             frozenset(cells.get(self.model or "", ())),
+            self.text,
         )
 
 

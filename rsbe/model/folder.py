@@ -13,15 +13,13 @@ from rsbe.config import NetworkConfig
 from rsbe.errors import RsbeError
 from rsbe.io.paths import StoragePath, check_target, publish, scratch_beside
 
-# Also pins the rules in rsbe.text: a change to the tokens of any text needs a new version.
-# Version 1 has the same rules, and no held-out scores.
-FORMAT_VERSION = 2
+# Version 1 has no held-out scores, and versions 1 and 2 no risk model.
+FORMAT_VERSION = 3
 STARTER = Path(__file__).parents[1] / "starter_model"
-_FILES = "model.json", "weights.safetensors", "vocabulary.json", "held_out.json", "README.md"
-_MANIFEST, _WEIGHTS, _VOCABULARY, _HELD_OUT, _CARD = _FILES
+_FILES = "model.json", "weights.safetensors", "vocabulary.json", "held_out.json", "risk.json", "README.md"
+_MANIFEST, _WEIGHTS, _VOCABULARY, _HELD_OUT, _RISK, _CARD = _FILES
 
 
-# msgspec pickles fields by position, so new ones go last.
 class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """fake_probability = sigmoid(slope * log-odds + intercept), and what held-out rows showed of the threshold."""
 
@@ -74,11 +72,18 @@ class Model:
     training: dict[str, Any]  # a record of the run, which scoring never reads
     held_out: HeldOut | None = None
     card: str = ""
+    risk: bytes | None = None  # the behaviour model, as JSON. It plays no part in a text's score, or in the id.
+
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns that its training texts were read from, if it recorded them."""
+        return list(self.training.get("text_columns", []))
 
     @cached_property
     def _contents(self) -> dict[str, bytes]:
         held_out = {_HELD_OUT: msgspec.json.encode(self.held_out)} if self.held_out else {}
-        return {_WEIGHTS: self.weights, _VOCABULARY: msgspec.json.encode(self.words), **held_out}
+        risk = {} if self.risk is None else {_RISK: self.risk}
+        return {_WEIGHTS: self.weights, _VOCABULARY: msgspec.json.encode(self.words), **held_out, **risk}
 
     @cached_property
     def _checksums(self) -> dict[str, str]:
@@ -93,8 +98,7 @@ class Model:
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         target = StoragePath.of(folder)
         check_model_target(target, overwrite)
-        version = FORMAT_VERSION if self.held_out else 1
-        manifest = _Manifest(version, self.network, self.calibration, self.training, self._checksums)
+        manifest = _Manifest(FORMAT_VERSION, self.network, self.calibration, self.training, self._checksums)
         files = self._contents | {_MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"}
         with scratch_beside(target) as scratch:
             (scratch / "model").make_folder()
@@ -120,12 +124,14 @@ class Model:
             words = msgspec.json.decode((place / name).read(), type=list[str])
             name = _HELD_OUT
             held_out = msgspec.json.decode((place / name).read(), type=HeldOut) if name in manifest.sha256 else None
+            name = _RISK
+            risk = (place / name).read() if name in manifest.sha256 else None
             name = _WEIGHTS
             weights = (place / name).read()
         except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
             raise _damaged(place, name, str(error)) from None
         card = (place / _CARD).read().decode(errors="replace") if (place / _CARD).exists() else ""
-        model = Model(manifest.network, manifest.calibration, words, weights, manifest.training, held_out, card)
+        model = Model(manifest.network, manifest.calibration, words, weights, manifest.training, held_out, card, risk)
         for name, checksum in model._checksums.items():
             if manifest.sha256.get(name) != checksum:
                 raise _damaged(place, name, f"its SHA-256 is not the one in {_MANIFEST}")

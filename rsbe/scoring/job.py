@@ -11,7 +11,7 @@ from rsbe.calibration.threshold import adjusted
 from rsbe.columns import score_names
 from rsbe.model.folder import Model
 
-STATUSES = ("ok", "truncated", "empty", "too_short", "unknown_language", "malformed")
+STATUSES = ("ok", "truncated", "empty", "too_short", "unknown_language", "malformed", "boilerplate")
 _SENTENCE = pa.struct({"start": pa.int32(), "end": pa.int32(), "rise": pa.float64(), "text": pa.string()})
 
 

@@ -21,12 +21,14 @@ from rsbe.networks.architectures import build
 from rsbe.scoring.evidence import find_evidence
 from rsbe.scoring.forward import attention, log_odds
 from rsbe.scoring.job import STATUSES
+from rsbe.text.boilerplate import is_notice
+from rsbe.text.normalise import as_series
 from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import Tokenised, tokenise
 from rsbe.text.vocabulary import Vocabulary, known_share
 
 _STATUSES = np.array(STATUSES, object)
-_OK, _TRUNCATED, _EMPTY, _TOO_SHORT, _UNKNOWN_LANGUAGE, _ = range(len(STATUSES))
+_OK, _TRUNCATED, _EMPTY, _TOO_SHORT, _UNKNOWN_LANGUAGE, _, _BOILERPLATE = range(len(STATUSES))
 _CHARACTERS_AT_ONCE = 2_000_000
 
 
@@ -60,6 +62,7 @@ class Scorer:
         stream = iter(texts)
         runs = [self.raw(tokenise(islice(stream, len(rows)))) for rows in runs_within(sizes, _CHARACTERS_AT_ONCE)]
         scores, status = (np.concatenate(column) for column in zip(*runs, strict=True))
+        status[is_notice(as_series(texts))] = _BOILERPLATE
         probability = sigmoid(self._calibration.slope * np.nan_to_num(scores) + self._calibration.intercept)
         unscored = status > _TRUNCATED
         columns = (

@@ -16,7 +16,7 @@ _INLINE_TAG = rf"(?i)</?(?:a|b|i|u|em|strong|span){_ATTRIBUTES}>"
 
 def normalise(texts: Iterable[str | None]) -> pl.Series:
     """Normalised texts in their own letter case, which the sentence splitter needs. None becomes ''."""
-    series = _to_series([text or "" for text in texts])
+    series = as_series(texts)
     # Most reviews are printable ASCII without markup, and can skip the costly rules.
     unusual = series.str.contains(r"[^ -~\t\r\n--[&<`]]").arg_true()
     if len(unusual):
@@ -24,11 +24,13 @@ def normalise(texts: Iterable[str | None]) -> pl.Series:
     return _even_spacing(series)
 
 
-def _to_series(texts: list[str]) -> pl.Series:
+def as_series(texts: Iterable[str | None]) -> pl.Series:
+    """The texts as they are, in polars. None becomes ''."""
+    plain = [text or "" for text in texts]
     try:
-        return pl.Series(texts, dtype=pl.String)
+        return pl.Series(plain, dtype=pl.String)
     except UnicodeEncodeError:  # Half an emoji, as left by a site that cuts text in UTF-16.
-        return pl.Series([_SURROGATE.sub("", text) for text in texts], dtype=pl.String)
+        return pl.Series([_SURROGATE.sub("", text) for text in plain], dtype=pl.String)
 
 
 def _unescape(entity: re.Match[str]) -> str:

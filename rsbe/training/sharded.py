@@ -115,6 +115,7 @@ def train_from_shards(
             checkpoint.save(Learner(network, settings, feed.steps_per_epoch(settings)).state())
         launch(Work(shards, shape, settings, checkpoint))
     trained = Trained(shape, network, vocabulary, fit_here(network, feed, settings, checkpoint), feed.stopping)
+    trained.record["text_columns"] = manifest.text_columns
     return trained.calibrated(shards.whole(CALIBRATION), shards.known_share(CALIBRATION), settings, unlabelled)
 
 

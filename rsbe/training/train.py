@@ -85,6 +85,7 @@ def train_model(
     )
     texts = corpus.take(held_out)
     examples = Examples(trained.vocabulary.encode(texts), fake[held_out], weights[held_out])
+    trained.record["text_columns"] = data.text_columns
     return trained.calibrated(examples, known_share(texts, examples.reviews), settings, unlabelled)
 
 

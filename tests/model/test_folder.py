@@ -7,7 +7,9 @@ import msgspec
 import pytest
 
 import rsbe
-from rsbe.model.folder import STARTER, Model
+from rsbe.calibration.threshold import adjusted
+from rsbe.model.folder import FORMAT_VERSION, STARTER, Model
+from rsbe.training.adapt import adapt
 
 STORED = Path(__file__).parents[1] / "stored"
 EXPECTED = json.loads((STORED / "expected.json").read_text(encoding="utf-8"))
@@ -73,8 +75,31 @@ def test_a_model_of_each_released_format_still_gives_its_scores(name):
     assert list(detector.predict(list(scores)).fake_probability) == pytest.approx(list(scores.values()), abs=0.01)
 
 
-def test_saving_a_model_of_format_1_keeps_that_format(tmp_path):
+def test_a_model_of_format_1_is_saved_in_the_newest_format(tmp_path):
     name = next(name for name in EXPECTED if name.startswith("v1"))
     rsbe.load(STORED / name).save(tmp_path / "copy")
-    assert json.loads((tmp_path / "copy" / "model.json").read_bytes())["format_version"] == 1
+    assert json.loads((tmp_path / "copy" / "model.json").read_bytes())["format_version"] == FORMAT_VERSION
     assert rsbe.load(tmp_path / "copy").model_id == EXPECTED[name]["model_id"]
+
+
+def test_a_model_remembers_its_text_columns(model_folder):
+    assert Model.load(model_folder).text_columns == ["text"]
+    assert Model.load(STORED / "v2-rsbe-plus").text_columns == []
+
+
+def test_a_risk_model_is_kept_and_checked_and_is_no_part_of_the_id(folder, synthetic):
+    plain = Model.load(folder)
+    replace(plain, risk=b'{"trees": []}').save(folder, overwrite=True)
+    model = Model.load(folder)
+    assert (plain.risk, model.id) == (None, plain.id)
+    assert adapt(adjusted(model, 0.1, 0.07), list(synthetic(600).text[1::2])).risk == b'{"trees": []}'
+    (folder / "risk.json").write_text("{}")
+    with pytest.raises(rsbe.RsbeError, match=r"damaged: risk\.json"):
+        Model.load(folder)
+
+
+def test_a_site_s_notice_is_not_scored(detector):
+    notice = "The host canceled this reservation 3 days before arrival. This is an automated posting."
+    scores = detector.predict([notice, "The room was very small and we had a bed.", None])
+    assert list(scores.status) == ["boilerplate", "ok", "empty"]
+    assert list(scores.flagged.isna()) == [True, False, True]
