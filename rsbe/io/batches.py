@@ -1,20 +1,23 @@
 """The second pass over the input, which turns its records into Arrow batches."""
 
-import base64
-import json
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 import pyarrow as pa
 
-from rsbe.columns import score_prefixes
+from rsbe.columns import field_path
 from rsbe.errors import RsbeError
-from rsbe.io.formulas import restored
-from rsbe.io.records import Broken, ReadOptions
+from rsbe.io.cells import as_text, column_text, field_text, joined_text, to_arrow, to_json
+from rsbe.io.formulas import restored_column
+from rsbe.io.parquet import ParquetReader
+from rsbe.io.records import Block, Broken, ReadOptions
 from rsbe.io.sources import InputFile
 from rsbe.io.survey import Layout, records
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Columns of our own, which never reach the output.
 MALFORMED = "_rsbe_malformed"
@@ -24,87 +27,140 @@ _ROWS_AT_ONCE = 2_000
 _CHARACTERS_AT_ONCE = 8_000_000
 
 
-def as_text(value: Any) -> str:
-    """For a value that JSON has no type for."""
-    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
-
-
-def to_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=as_text)
-
-
 def joined_texts(batch: pa.RecordBatch, names: list[str]) -> list[str]:
-    """As Spark's concat_ws joins them."""
-    rows = zip(*(batch[name].to_pylist() for name in names), strict=True)
-    return [" ".join(str(cell) for cell in cells if cell is not None) for cells in rows]
+    return joined_text(batch, names).to_list()
 
 
 @dataclass(frozen=True)
 class FileTable:
+    """Surveyed files as one table, which can be streamed any number of times."""
+
     sources: list[InputFile]
     options: ReadOptions
     layout: Layout
-    text_columns: list[str]
+    text_columns: list[str]  # fields, so a dotted path may be among them
 
     def __post_init__(self) -> None:
-        if nested := set(self.text_columns) & set(self.layout.nested):
+        if nested := [name for name in self.text_columns if name in self.layout.nested]:
             raise RsbeError(
-                f"The column {nested.pop()!r} holds arrays or objects, not text. Save one flat object for each review: "
+                f"The column {nested[0]!r} holds arrays or objects, not text. Name the field inside it, as in "
+                f"--text-column {nested[0]}.text, or save one flat object for each review: "
                 'in pandas, to_json(path, orient="records", lines=True).'
             )
         for source, spelling in zip(self.sources, self.layout.spellings, strict=True):
-            if spelling and not spelling.keys() & self.text_columns:
+            if spelling and self._text_holders and not spelling.keys() & self._text_holders:
                 raise RsbeError(f"{source} has no column {self.text_columns[0]!r}. Its columns are {list(spelling)}.")
+        for path in (field for field in self.text_columns if field not in self.layout.schema.names):
+            if self.layout.rows and not any(field_text(batch, path).count() for batch in self.all_batches()):
+                raise RsbeError(f"No row has a field {path!r}. The keys in a dotted path must be spelled exactly.")
 
     @property
+    def _text_holders(self) -> list[str]:
+        return [field_path(self.layout.schema.names, field)[0] for field in self.text_columns]
+
+    @property
+    def _raw_column(self) -> list[str]:
+        """The column, if any, that takes a broken record's raw text. Parquet has no broken records."""
+        return [] if all(source.kind == "parquet" for source in self.sources) else self._text_holders[:1]
+
+    @cached_property
     def schema(self) -> pa.Schema:
-        # A broken record's raw text goes into the first text column, whatever else is there.
-        fields = [
-            each.with_type(pa.string()) if each.name == self.text_columns[0] else each for each in self.layout.schema
-        ]
+        raw = self._raw_column
+        fields = [each.with_type(pa.string()) if each.name in raw else each for each in self.layout.schema]
         return pa.schema([*fields, *_OWN_FIELDS])
 
-    def batches(self, source: int) -> Iterator[pa.RecordBatch]:
-        spelling, rows, characters = self.layout.spellings[source], [], 0
-        text = spelling.get(self.text_columns[0], self.text_columns[0])
-        is_csv_result = self.sources[source].suffix == ".csv" and bool(score_prefixes(self.layout.schema.names))
-        restore = self.options.guarded and is_csv_result
-        for record in records(self.sources[source], self.options):
-            if isinstance(record, dict | Broken):
-                rows.append({text: record.text, MALFORMED: True} if isinstance(record, Broken) else record)
-                characters += len(str(rows[-1].get(text)))
-            if len(rows) == _ROWS_AT_ONCE or characters > _CHARACTERS_AT_ONCE:
-                yield self._batch(rows, spelling, restore)
-                rows, characters = [], 0
-        if rows:
-            yield self._batch(rows, spelling, restore)
+    def all_batches(self) -> Iterator[pa.RecordBatch]:
+        for source in range(len(self.sources)):
+            yield from self.batches(source)
 
-    def _batch(self, rows: list[dict[str, Any]], spelling: dict[str, str], restore: bool) -> pa.RecordBatch:
-        schema = self.schema
-        columns = {name: [row.get(own) for row in rows] for name in schema.names for own in [spelling.get(name, name)]}
-        for name in dict.fromkeys([*self.layout.mixed, self.text_columns[0]]):
+    def batches(self, source: int) -> Iterator[pa.RecordBatch]:
+        """The rows of one source, in its order."""
+        file = self.sources[source]
+        for columns in self._parquet_columns(file) if file.kind == "parquet" else self._record_columns(source):
+            yield self._batch(source, columns)
+
+    def _parquet_columns(self, file: InputFile) -> Iterator[dict[str, pa.Array]]:
+        try:
+            with file.open() as stream:
+                for batch in ParquetReader(stream).batches(_ROWS_AT_ONCE):
+                    yield dict(zip(batch.schema.names, batch.columns, strict=True))
+        except (OSError, ValueError) as error:
+            raise RsbeError(f"Cannot read {file}: {error}.") from None
+
+    def _record_columns(self, source: int) -> Iterator[dict[str, pa.Array]]:
+        spelling, rows, characters = self.layout.spellings[source], [], 0
+        raw = [spelling.get(name, name) for name in self._raw_column]
+        for record in records(self.sources[source], replace(self.options, encoding=self.layout.encodings[source])):
+            if isinstance(record, Broken):
+                record = dict.fromkeys(raw, record.text) | {MALFORMED: True}
+            if isinstance(record, dict):
+                rows.append(record)
+                characters += sum(len(str(record.get(name))) for name in raw)
+            if rows and (isinstance(record, Block) or len(rows) == _ROWS_AT_ONCE or characters > _CHARACTERS_AT_ONCE):
+                yield self._typed(rows, spelling)
+                rows, characters = [], 0
+            if isinstance(record, Block):
+                cells = zip(record.names, zip(*record.rows, strict=True), strict=True)
+                yield {name: pa.array(column, pa.string()) for name, column in cells}
+        if rows:
+            yield self._typed(rows, spelling)
+
+    def _typed(self, rows: list[dict[str, Any]], spelling: dict[str, str]) -> dict[str, pa.Array]:
+        """Records as columns, under the source's own names."""
+        own = {name: spelling.get(name, name) for name in self.schema.names}
+        columns = {name: [row.get(key) for row in rows] for name, key in own.items()}
+        for name in dict.fromkeys([*self.layout.mixed, *self._raw_column]):
             for number, value in enumerate(columns[name]):
                 if isinstance(value, int | float | list | dict):
                     columns[name][number] = to_json(value)
                     columns[AS_JSON][number] = [*(columns[AS_JSON][number] or []), name]
                 elif value is not None:
                     columns[name][number] = as_text(value)
-        if restore:
-            columns = {
-                name: [restored(cell) if isinstance(cell, str) else cell for cell in cells]
-                for name, cells in columns.items()
-            }
-        return pa.RecordBatch.from_pydict(columns, schema)
+        return {own[field.name]: pa.array(columns[field.name], field.type) for field in self.schema}
+
+    def _batch(self, source: int, columns: dict[str, pa.Array]) -> pa.RecordBatch:
+        """A source's columns, with those of its partition folders, in the names and types of the whole table."""
+        file, spelling, size = self.sources[source], self.layout.spellings[source], len(next(iter(columns.values())))
+        partitions, arrays = dict(file.partitions), []
+        for field in self.schema:
+            column = columns.get(own := spelling.get(field.name, field.name))
+            if column is None or column.null_count == size:
+                value = partitions.get(own)
+                column = pa.nulls(size, field.type) if value is None else pa.repeat(value, size)
+            elif self.layout.guarded[source] and column.type == pa.string():
+                column = to_arrow(restored_column(column_text(column)))
+            try:
+                arrays.append(_converted(column, field.type))
+            except pa.ArrowException as error:
+                raise RsbeError(f"The column {own!r} of {file} does not fit the other files' type: {error}.") from None
+        return pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+
+    def _sound_batches(self) -> Iterator[pa.RecordBatch]:
+        return (batch.filter(batch[MALFORMED].is_null()) for batch in self.all_batches())
 
     def texts(self) -> Iterator[str]:
-        """Of the sound records."""
-        for source in range(len(self.sources)):
-            for batch in self.batches(source):
-                yield from joined_texts(batch.filter(batch[MALFORMED].is_null()), self.text_columns)
+        """The text of each record that is not broken."""
+        for batch in self._sound_batches():
+            yield from joined_text(batch, self.text_columns)
 
-    def to_pandas(self, columns: list[str]) -> pd.DataFrame:
-        """The sound records, in memory."""
-        wanted = [*columns, MALFORMED]
-        batches = [batch.select(wanted) for source in range(len(self.sources)) for batch in self.batches(source)]
-        table = pa.Table.from_batches(batches, pa.schema(map(self.schema.field, wanted)))
-        return table.filter(table[MALFORMED].is_null()).select(columns).to_pandas(integer_object_nulls=True)
+    def to_pandas(self, columns: list[str]) -> "pd.DataFrame":
+        """The records that are not broken, in memory. A dotted path among the columns gives text."""
+        known = self.schema.names
+        schema = pa.schema(self.schema.field(name) if name in known else (name, pa.string()) for name in columns)
+        batches = (
+            pa.RecordBatch.from_arrays(
+                [batch[name] if name in known else to_arrow(field_text(batch, name)) for name in columns], schema=schema
+            )
+            for batch in self._sound_batches()
+        )
+        frame: pd.DataFrame = pa.Table.from_batches(batches, schema).to_pandas(integer_object_nulls=True)
+        return frame
+
+
+def _converted(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    if column.type == kind:
+        return column
+    if kind == pa.string():
+        return to_arrow(column_text(column))
+    # Arrow cannot cast a struct to one with more fields.
+    return pa.array(column.to_pylist(), kind) if pa.types.is_nested(kind) else column.cast(kind)

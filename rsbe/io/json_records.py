@@ -81,7 +81,7 @@ def _items(text: IO[str]) -> Iterator[tuple[str, str, Any]]:
         yield f"item {number}", buffer[start:end], value
 
 
-def _record(where: str, raw: str, value: Any, encoding: str) -> dict[str, Any] | Broken:
+def _record(where: str, raw: str, value: Any, encoding: str | None) -> dict[str, Any] | Broken:
     if undecoded(raw):
         return Broken(where, not_in(encoding), raw)
     if isinstance(value, ValueError):

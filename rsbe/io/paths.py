@@ -1,9 +1,11 @@
 """Paths that Python and Spark agree on, and results that appear whole or not at all."""
 
+import errno
 import os
 import posixpath
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,6 +19,12 @@ from fsspec.implementations.local import LocalFileSystem
 from rsbe.errors import RsbeError
 
 RECORD = "_rsbe.json"  # In every Parquet folder that rsbe writes. Spark and pandas pass over it.
+# What rsbe, Spark, Hadoop, Databricks and macOS put into a Parquet folder.
+_OUR_ENTRY = re.compile(
+    r"part-.*\.parquet|split=(?:training|stopping|calibration)|_rsbe[\w.]*\.json|_SUCCESS|_(?:started|committed)_\w+|_(?:common_)?metadata"
+    r"|\..*\.crc|\._.*|\.DS_Store"
+)
+_CANNOT_WRITE = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM}
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,11 @@ class StoragePath:
         """Spark's readers take every path for a glob."""
         return re.sub(r"([\[\]{}*?\\])", r"\\\1", self.for_spark)
 
+    @property
+    def resolved(self) -> "StoragePath":
+        """What a symbolic link points to, or else the path itself."""
+        return self if self.origin else self.at(os.path.realpath(self.path))
+
     def exists(self) -> bool:
         return bool(self.fs.exists(self.path))
 
@@ -80,8 +93,7 @@ class StoragePath:
         return bool(self.fs.isdir(self.path))
 
     def holds(self, other: "StoragePath") -> bool:
-        outer, inner = (str(each) if each.origin else os.path.realpath(each.path) for each in (self, other))
-        return f"{inner}/".startswith(f"{outer.rstrip('/')}/")
+        return f"{other.resolved}/".startswith(f"{str(self.resolved).rstrip('/')}/")
 
     def names(self) -> list[str]:
         return sorted(posixpath.basename(path) for path in self.fs.ls(self.path, detail=False))
@@ -124,9 +136,13 @@ class StoragePath:
 
 
 def is_our_parquet(names: list[str]) -> bool:
-    return RECORD in names and all(
-        name.startswith(("part-", "split=", ".part-", "._", ".DS_Store", "_")) for name in names
-    )
+    return RECORD in names and all(map(_OUR_ENTRY.fullmatch, names))
+
+
+def record_path(result: StoragePath) -> StoragePath:
+    """Where a result's run record is: inside a folder, or hidden beside a file."""
+    result = result.resolved
+    return result / RECORD if result.is_folder() else result.parent / f".{result.name}.rsbe.json"
 
 
 def checkpoint_beside(model_folder: StoragePath) -> StoragePath:
@@ -137,8 +153,16 @@ def _set_aside(target: StoragePath) -> StoragePath:
     return target.parent / f".{target.name}.earlier"
 
 
+def not_ours(target: StoragePath) -> RsbeError:
+    return RsbeError(f"{target} holds something that rsbe did not write, and stays as it is. Choose another output.")
+
+
+def _cannot_write(target: StoragePath, error: OSError) -> RsbeError:
+    return RsbeError(f"Cannot write to {target}: {os.strerror(error.errno) if error.errno else error}.")
+
+
 def check_target(target: StoragePath, overwrite: bool, is_ours: Callable[[list[str]], bool] | None) -> None:
-    """Refuse, before any work, a target that must not be replaced.
+    """Refuse, before any work, a target that cannot be written or must not be replaced.
 
     `is_ours` tells by its names whether rsbe wrote a folder. It is None where the result is one file.
     """
@@ -146,40 +170,86 @@ def check_target(target: StoragePath, overwrite: bool, is_ours: Callable[[list[s
         if not target.exists() and _set_aside(target).exists():  # A run was killed between two renames.
             _set_aside(target).move(target)
         target.parent.make_folder()
+        with scratch_beside(target) as scratch:
+            (scratch / "probe").write(b"\0")
+        if not target.exists():
+            return
+        if not (is_ours and target.is_folder() and not target.names()):
+            if target.is_folder() != bool(is_ours) or (is_ours and not is_ours(target.names())):
+                raise not_ours(target)
+            if not overwrite:
+                raise RsbeError(
+                    f"{target} exists. Choose another output, or replace it with --overwrite (overwrite=True)."
+                )
+        if not target.origin and not Path(target.path).stat().st_mode & stat.S_IWUSR:
+            raise RsbeError(f"Cannot write to {target}: it is read-only.")
     except OSError as error:
-        raise RsbeError(f"Cannot write to {target}: {error}") from None
-    if not target.exists() or (is_ours and target.is_folder() and not target.names()):
-        return
-    if target.is_folder() != bool(is_ours) or (is_ours and not is_ours(target.names())):
-        raise RsbeError(f"{target} holds something that rsbe did not write, and stays as it is. Choose another output.")
-    if not overwrite:
-        raise RsbeError(f"{target} exists. Choose another output, or replace it with --overwrite (overwrite=True).")
+        raise _cannot_write(target, error) from None
 
 
 @contextmanager
 def scratch_beside(target: StoragePath) -> Iterator[StoragePath]:
-    """A hidden folder on the target's file system, which every executor can therefore reach."""
-    scratch = target.parent / f".rsbe-{uuid.uuid4().hex[:12]}"
+    """A hidden, private folder on the target's file system, which every executor can therefore reach.
+
+    A full disk or a refused write inside the block becomes an RsbeError.
+    """
+    scratch = target.resolved.parent / f".rsbe-{uuid.uuid4().hex[:12]}"
     try:
-        scratch.make_folder()
+        if scratch.origin:
+            scratch.make_folder()
+        else:
+            Path(scratch.path).mkdir(0o700, parents=True)
     except OSError as error:
-        raise RsbeError(f"Cannot write to {target}: {error}") from None
+        raise _cannot_write(target, error) from None
     try:
         yield scratch
+    except OSError as error:
+        if error.errno in _CANNOT_WRITE:
+            raise _cannot_write(target, error) from None
+        raise
     finally:
         scratch.remove()
 
 
-def publish(finished: StoragePath, target: StoragePath) -> None:
-    if not target.is_folder():
-        finished.move(target)
+def keep_permissions(new: StoragePath, earlier: StoragePath) -> None:
+    """Give a local file or folder the group and mode of an earlier one. Its files get the strictest earlier file's."""
+    if new.origin or not earlier.exists():
         return
-    earlier = _set_aside(target)
-    earlier.remove()
-    target.move(earlier)
+    pairs = [(Path(new.path), Path(earlier.path).stat())]
+    if files := [path.stat() for path in Path(earlier.path).rglob("*") if path.is_file()]:
+        strictest = min(files, key=lambda status: status.st_mode & 0o077)
+        pairs += [(path, strictest) for path in Path(new.path).rglob("*") if path.is_file()]
+    for path, status in pairs:
+        with suppress(OSError):  # Only root may give a file away, and only a member may name its group.
+            os.chown(path, status.st_uid if os.geteuid() == 0 else -1, status.st_gid)
+        with suppress(OSError):  # Mounted object stores have no modes.
+            path.chmod(stat.S_IMODE(status.st_mode))
+
+
+def publish(finished: StoragePath, target: StoragePath) -> None:
+    """Put a finished file or folder in the target's place. A link stays a link, and permissions stay as they were."""
+    target = target.resolved
     try:
-        finished.move(target)
-    except BaseException:
-        earlier.move(target)
-        raise
-    earlier.remove()
+        keep_permissions(finished, target)
+        if not target.is_folder():
+            finished.move(target)
+            return
+        earlier = _set_aside(target)
+        earlier.remove()
+        target.move(earlier)
+        try:
+            finished.move(target)
+        except BaseException:
+            earlier.move(target)
+            raise
+        earlier.remove()
+    except OSError as error:
+        raise _cannot_write(target, error) from None
+
+
+def write_file(target: StoragePath, content: bytes, overwrite: bool) -> None:
+    """Write one file, whole or not at all."""
+    check_target(target, overwrite, None)
+    with scratch_beside(target) as scratch:
+        (scratch / "file").write(content)
+        publish(scratch / "file", target)

@@ -4,9 +4,10 @@ import io
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
-from rsbe.columns import USUAL_TEXT, simplified
+from rsbe.columns import USUAL_ROLES, USUAL_TEXT, simplified
 from rsbe.io import limits
 
 # Bytes that do not decode arrive as lone surrogates, so that one of them spoils one record and no more.
@@ -18,19 +19,43 @@ _NO_CONTENT = " \t\r\n,;|"
 
 @dataclass(frozen=True)
 class ReadOptions:
-    encoding: str = "utf-8"
+    """What the user, or an earlier step, has said about an input."""
+
+    encoding: str | None = None  # None is to detect it
     text_columns: tuple[str, ...] = ()
-    guarded: bool = False  # In a CSV file of scores, take off the apostrophe that we put before a formula.
+    guarded: bool = False  # In a CSV result of ours, take off the apostrophe that we put before a formula.
+    remembered: tuple[str, ...] = ()  # the text columns of an earlier step
+    text_optional: bool = False
+    sheet: str | None = None
+    header_hints: tuple[str, ...] = ()  # other columns that the user named
+
+    @property
+    def text_words(self) -> Collection[str]:
+        """The simplified names that a text column may have."""
+        return _words(self.text_columns) or _words(self.remembered) | USUAL_TEXT
 
     @property
     def header_words(self) -> Collection[str]:
-        return {simplified(name) for name in self.text_columns} or USUAL_TEXT
+        """The simplified names that show a row to be the header."""
+        return {*self.text_words, *_words(self.header_hints), *chain.from_iterable(USUAL_ROLES.values())}
+
+
+def _words(fields: Sequence[str]) -> set[str]:
+    return {simplified(name) for field in fields for name in (field, field.partition(".")[0]) if name}
 
 
 @dataclass(frozen=True)
 class Header:
     names: list[str]
     skipped_rows: int = 0
+
+
+@dataclass(frozen=True)
+class Block:
+    """Many sound records at once, each with a string for every name."""
+
+    names: list[str]
+    rows: list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -57,19 +82,19 @@ class Doubt:
     remark: str
 
 
-Records = Iterator[Header | Broken | Doubt | dict[str, Any]]
+Records = Iterator[Header | Block | Broken | Doubt | dict[str, Any]]
 
 
 def undecoded(text: str) -> bool:
     return not text.isascii() and UNDECODED.search(text) is not None
 
 
-def not_in(encoding: str) -> str:
+def not_in(encoding: str | None) -> str:
     return f"bytes that are not {encoding}; name the file's encoding with --encoding, such as cp1252 or utf-16"
 
 
-def decoded(stream: IO[bytes], encoding: str) -> IO[str]:
-    return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
+def decoded(stream: IO[bytes], encoding: str | None) -> IO[str]:
+    return io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape", newline="")
 
 
 def lines_of(text: IO[str]) -> Iterator[str]:
@@ -91,10 +116,11 @@ def _could_be_header(row: Sequence[str]) -> bool:
 def header_position(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
     """The fullest row that names a text column, as a title may name one too. None if no row does."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    words = options.text_words
     naming = [
         number
         for number, row in enumerate(rows)
-        if any(simplified(cell) in options.header_words for cell in row)
+        if any(simplified(cell) in words for cell in row)
         # A record may hold the word "review" as well. It comes under another row with as many cells.
         and (_could_be_header(row) or max(filled[:number], default=0) < min(filled[number], max(len(row) - 1, 2)))
     ]

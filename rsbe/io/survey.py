@@ -1,47 +1,61 @@
 """A first pass over the input, which finds its columns and its faults before any work is done."""
 
 import logging
+import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
-from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
-from rsbe.columns import simplified
+from rsbe.columns import LABEL_SOURCE, OWN_PREFIX, simplified
 from rsbe.errors import RsbeError
 from rsbe.io import limits
-from rsbe.io.records import Broken, Doubt, Header, ReadOptions, Records, not_in
-from rsbe.io.sources import KINDS, InputFile
+from rsbe.io.encoding import detect_encoding
+from rsbe.io.formulas import restored
+from rsbe.io.kinds import kind_by_columns
+from rsbe.io.parquet import ParquetReader
+from rsbe.io.paths import record_path
+from rsbe.io.records import Block, Broken, Doubt, Header, ReadOptions, Records, not_in
+from rsbe.io.sources import InputFile
 
 log = logging.getLogger(__name__)
 
-_READERS = {"delimited": "delimited", "json": "json_records", "workbook": "workbook", "parquet": "parquet"}
-_UNREADABLE = (ValueError, OSError, EOFError, LookupError, RuntimeError, zipfile.BadZipFile, zlib.error, ParseError)
+UNREADABLE = (
+    *(ValueError, OSError, EOFError, LookupError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, ParseError),
+)
+_READERS = {"delimited": "delimited", "json": "json_records", "workbook": "workbook"}
+_RECORD_TYPES = (pa.bool_(), pa.int64(), pa.float64())
 _EXAMPLES = 3
 
 
-def records(source: InputFile, options: ReadOptions) -> Records:
-    reader = import_module(f"rsbe.io.{_READERS[KINDS[source.suffix]]}")  # Each has its own slow imports.
+def encoding_of(source: InputFile, options: ReadOptions) -> str | None:
+    """The encoding that the options name, or else that of a text file's bytes."""
+    if options.encoding or source.kind not in ("delimited", "json"):
+        return options.encoding
     with source.open() as stream:
-        found = reader.read(stream, options)
-        yield from (_with_partitions(each, dict(source.partitions)) for each in found) if source.partitions else found
+        return detect_encoding(stream)
 
 
-def _with_partitions(record: Any, partitions: dict[str, str | None]) -> Any:
-    if isinstance(record, Header):
-        return Header([*record.names, *partitions], record.skipped_rows)
-    return record | partitions | record if isinstance(record, dict) else record
+def records(source: InputFile, options: ReadOptions) -> Records:
+    """What a text file or a workbook holds."""
+    reader = import_module(f"rsbe.io.{_READERS[source.kind]}")  # Each has its own slow imports.
+    with source.open() as stream:
+        yield from reader.read(stream, options)
 
 
 @dataclass
 class Survey:
-    """What one source holds."""
+    """What one source holds. It can travel from an executor as JSON."""
 
     kinds: dict[str, set[str]] = field(default_factory=dict)  # the kinds of value in each column
+    parquet_schema: bytes = b""  # serialised by Arrow
+    encoding: str | None = None
+    guarded: bool = False  # whether it is a CSV result whose formulas are to be restored
     headed: bool = False
     rows: int = 0
     broken: int = 0
@@ -53,32 +67,49 @@ class Survey:
 
 def survey_source(source: InputFile, options: ReadOptions) -> Survey:
     found = Survey()
-    only_strings = KINDS[source.suffix] == "delimited"
     try:
         source.check_expansion()
-        for record in records(source, options):
-            if isinstance(record, Header):
-                found.headed, found.skipped_rows = True, found.skipped_rows + record.skipped_rows
-                for name in record.names:
-                    found.kinds.setdefault(name, {"str"} if only_strings else set())
-                continue
-            if isinstance(record, Doubt):
-                found.doubt = found.doubt or record.remark
-                continue
-            found.rows += 1
-            if isinstance(record, Broken):
-                found.broken += 1
-                if len(found.examples) < _EXAMPLES:
-                    found.examples.append(f"{source}, {record.where}: {record.reason}: {record.text[:120]!r}")
-                if found.broken > 100_000 and 2 * found.broken > found.rows:
-                    break  # No need to read the rest of a file that is being misread.
-            elif not only_strings:
-                _note_kinds(found.kinds, record)
+        if source.kind == "parquet":
+            with source.open() as stream:
+                file = ParquetReader(stream)
+            found.rows, found.headed, found.parquet_schema = file.rows, True, file.schema.serialize().to_pybytes()
+            found.kinds = {name: set() for name in file.schema.names}
+        else:
+            found.encoding = encoding_of(source, options)
+            _survey_records(source, replace(options, encoding=found.encoding), found)
     except UnicodeError:
-        found.failure = f"Cannot read {source}: it holds {not_in(options.encoding)}."
-    except _UNREADABLE as error:
+        found.failure = f"Cannot read {source}: it holds {not_in(found.encoding)}."
+    except UNREADABLE as error:
         found.failure = f"Cannot read {source}: {error}."
+    if options.guarded and source.kind == "delimited":
+        names = list(found.kinds)
+        found.guarded = bool(kind_by_columns(names)) or LABEL_SOURCE in names or record_path(source.place).exists()
+    for name, _ in source.partitions if found.kinds else ():
+        found.kinds.setdefault(name, {"str"})
     return found
+
+
+def _survey_records(source: InputFile, options: ReadOptions, found: Survey) -> None:
+    only_strings = source.kind == "delimited"
+    for record in records(source, options):
+        if isinstance(record, Header):
+            found.headed, found.skipped_rows = True, found.skipped_rows + record.skipped_rows
+            for name in record.names:
+                found.kinds.setdefault(name, {"str"} if only_strings else set())
+        elif isinstance(record, Doubt):
+            found.doubt = found.doubt or record.remark
+        elif isinstance(record, Block):
+            found.rows += len(record.rows)
+        elif isinstance(record, Broken):
+            found.rows, found.broken = found.rows + 1, found.broken + 1
+            if len(found.examples) < _EXAMPLES:
+                found.examples.append(f"{source}, {record.where}: {record.reason}: {record.text[:120]!r}")
+            if found.broken > 100_000 and 2 * found.broken > found.rows:
+                break  # No need to read the rest of a file that is being misread.
+        else:
+            found.rows += 1
+            if not only_strings:
+                _note_kinds(found.kinds, record)
 
 
 def _note_kinds(kinds: dict[str, set[str]], record: dict[str, object]) -> None:
@@ -92,12 +123,19 @@ def _note_kinds(kinds: dict[str, set[str]], record: dict[str, object]) -> None:
             kinds[name].add(type(value).__name__)
 
 
-def _arrow_type(kinds: set[str]) -> pa.DataType:
-    """The type that holds every value exactly. Text does, where nothing narrower does."""
-    for fitting, arrow in (({"bool"}, pa.bool_()), ({"int", "long"}, pa.int64()), ({"int", "float"}, pa.float64())):
-        if kinds and kinds <= fitting:
-            return arrow
-    return pa.string()
+def _arrow_type(kinds: set[str], stored: set[pa.DataType]) -> pa.DataType:
+    """The type that holds these kinds of value, and Parquet's `stored` types. Text does, where no other does."""
+    types = set(stored)
+    if kinds:
+        fits = zip(({"bool"}, {"int", "long"}, {"int", "float"}), _RECORD_TYPES, strict=True)
+        types.add(next((arrow for fitting, arrow in fits if kinds <= fitting), pa.string()))
+    if len(types) < 2:
+        return types.pop() if types else pa.string()
+    try:
+        common = pa.unify_schemas([pa.schema({"": each}) for each in types], promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
+    return common if not kinds or common in _RECORD_TYPES else pa.string()
 
 
 @dataclass(frozen=True)
@@ -105,9 +143,11 @@ class Layout:
     """The one table that all the sources make."""
 
     schema: pa.Schema
-    spellings: list[dict[str, str]]  # for each source, its own name for a column where that differs
+    spellings: list[dict[str, str]]  # for each source, its own name for each of its columns
+    encodings: list[str | None]  # of each source
+    guarded: list[bool]  # for each source, whether its formulas are to be restored
     mixed: list[str]  # text columns in which some values are JSON
-    nested: list[str]  # those that hold arrays or objects, and never a string
+    nested: list[str]  # the columns that hold arrays or objects, and never a string
     rows: int
 
 
@@ -117,27 +157,49 @@ Mapper = Callable[[Callable[[InputFile], Survey], list[InputFile]], Iterable[Sur
 def survey(sources: list[InputFile], options: ReadOptions, each: Mapper = map) -> Layout:
     surveys = list(each(lambda source: survey_source(source, options), sources))
     kinds: dict[str, set[str]] = {}
+    stored: dict[str, set[pa.DataType]] = {}
     spellings = []
     for source, found in zip(sources, surveys, strict=True):
-        if found.failure:
-            raise RsbeError(found.failure)
-        if found.doubt:
-            log.warning("Check %s, %s.", source, found.doubt)
-        if found.skipped_rows:
-            log.info("Skipped %d rows above the header of %s.", found.skipped_rows, source)
+        _report(source, found, options)
         # People retype headers, so `Text` in one file is `text` in another. JSON keys are exact.
         others = {simplified(name): name for name in kinds if name not in found.kinds} if found.headed else {}
-        spelling = {name if name in kinds else others.pop(simplified(name), name): name for name in found.kinds}
+        names = {restored(own) if found.guarded else own: own for own in found.kinds}
+        spelling = {name if name in kinds else others.pop(simplified(name), name): own for name, own in names.items()}
+        parquet = pa.ipc.read_schema(pa.py_buffer(found.parquet_schema)) if found.parquet_schema else ()
+        types = {column.name: {column.type} - {pa.null()} for column in parquet}
         for name, own in spelling.items():
             kinds.setdefault(name, set()).update(found.kinds[own])
+            stored.setdefault(name, set()).update(types.get(own, ()))
         spellings.append(spelling)
     _check_broken(surveys)
     if not kinds:
         raise RsbeError(f"{sources[0]} is empty: it has no header and no records.")
-    schema = pa.schema({name: _arrow_type(found) for name, found in kinds.items()})
+    schema = pa.schema({name: _arrow_type(kinds[name], stored[name]) for name in kinds})
     mixed = [name for name, found in kinds.items() if schema.field(name).type == pa.string() and found - {"str"}]
     nested = [name for name in mixed if kinds[name] & {"list", "dict"} and "str" not in kinds[name]]
-    return Layout(schema, spellings, mixed, nested, sum(found.rows for found in surveys))
+    nested += [column.name for column in schema if pa.types.is_nested(column.type)]
+    return Layout(
+        schema,
+        spellings,
+        encodings=[found.encoding for found in surveys],
+        guarded=[found.guarded for found in surveys],
+        mixed=mixed,
+        nested=nested,
+        rows=sum(found.rows for found in surveys),
+    )
+
+
+def _report(source: InputFile, found: Survey, options: ReadOptions) -> None:
+    if found.failure:
+        raise RsbeError(found.failure)
+    if ours := [name for name in found.kinds if name.lower().startswith(OWN_PREFIX)]:
+        raise RsbeError(f"{source} has a column {ours[0]!r}, and rsbe keeps names that start so for itself. Rename it.")
+    if found.encoding and not options.encoding and not found.encoding.startswith("utf-8"):
+        log.info("Reading %s as %s. If its letters look wrong, name another with --encoding.", source, found.encoding)
+    if found.doubt:
+        log.warning("Check %s, %s.", source, found.doubt)
+    if found.skipped_rows:
+        log.info("Skipped %d rows above the header of %s.", found.skipped_rows, source)
 
 
 def _check_broken(surveys: list[Survey]) -> None:

@@ -8,25 +8,7 @@ import pytest
 
 from rsbe import RsbeError
 from rsbe.io import limits
-from rsbe.io.address import Input
 from rsbe.io.batches import MALFORMED
-from rsbe.io.records import ReadOptions
-
-
-@pytest.fixture
-def read(tmp_path):
-    def rows(files, address=None, **options):
-        for name, content in files.items():
-            (tmp_path / name).parent.mkdir(exist_ok=True)
-            (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        table = Input.find(str(tmp_path / (address or "")), ReadOptions(**options)).open()
-        found = [row for n in range(len(table.sources)) for batch in table.batches(n) for row in batch.to_pylist()]
-        assert len(found) == table.layout.rows
-        kept = [*table.layout.schema.names, MALFORMED]
-        return [{name: row[name] for name in kept if row[name] is not None} for row in found]
-
-    return rows
-
 
 CLEAN = 'id,text\n007,"Good, but; a 27"" screen\nis big"\n8,NA\n'
 ROWS = [{"id": "007", "text": 'Good, but; a 27" screen\nis big'}, {"id": "8", "text": "NA"}]
@@ -116,19 +98,11 @@ def test_a_folder_a_glob_and_archives(read, tmp_path):
     ],
 )
 def test_a_broken_record_is_kept_until_there_are_too_many(read, name, head, good, broken, raw):
-    rows = read({name: head + good * 50 + broken + good * 49})
+    rows = read({name: head + good * 50 + broken + good * 49}, encoding="utf-8")
     assert rows.pop(50) == {"text": raw, MALFORMED: True}
     assert [row["text"] for row in rows] == ["fine"] * 99
     with pytest.raises(RsbeError, match=r"1 of 11 records are broken[^$]*line [67]"):
-        read({name: head + good * 5 + broken + good * 5})
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-@pytest.mark.parametrize(("name", "content"), [("a.csv", "text\ncafé\n"), ("a.json", '[{"text": "café"}]')])
-def test_another_encoding_is_asked_for_and_never_guessed(read, encoding, name, content):
-    with pytest.raises(RsbeError, match="--encoding"):
-        read({name: content.encode(encoding)})
-    assert read({}, encoding=encoding) == [{"text": "café"}]
+        read({name: head + good * 5 + broken + good * 5}, encoding="utf-8")
 
 
 RECORDS = [{"text": "a", "id": 1234567890123456789, "ID": "007"}, {"text": "b", "id": None, "late": [{"x": 1}]}]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rsbe.io.address import Input
 from rsbe.io.formulas import inert
 from rsbe.io.records import ReadOptions
-from rsbe.io.write import write_csv, write_jsonl
+from rsbe.io.write import write_text
 
 NAMES = ["id", "text", "other"]
 CELLS = st.text() | st.text('",;\t|\\\r\n =-a')
@@ -34,12 +34,12 @@ def write(path, rows):
                 ]
             )
         book.save(path)
-    else:
+    elif path.suffix == ".tsv":
         with path.open("w", encoding="utf-8", newline="") as file:
-            if path.suffix == ".tsv":
-                csv.writer(file, "excel-tab").writerows([NAMES, *(row.values() for row in rows)])
-            else:
-                (write_csv if path.suffix == ".csv" else write_jsonl)(file, NAMES, rows)
+            csv.writer(file, "excel-tab").writerows([NAMES, *(row.values() for row in rows)])
+    else:
+        with path.open("wb") as file:
+            write_text(file, path.suffix, NAMES, [pa.Table.from_pylist(rows)])
     return [{name: inert(text) for name, text in row.items()} for row in rows] if path.suffix == ".csv" else rows
 
 
@@ -52,7 +52,7 @@ def test_any_table_of_text_survives(suffix, cells):
         assert Input.find(str(path), ReadOptions()).open().to_pandas(NAMES).fillna("").to_dict("records") == expected
 
 
-@pytest.mark.parametrize("text", ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\t=1", " =HYPERLINK(1)", "- a list"])
+@pytest.mark.parametrize("text", ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\tx", " =HYPERLINK(1)", "- a list"])
 def test_a_formula_stays_text(text):
     assert inert(text) == "'" + text
 
