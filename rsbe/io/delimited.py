@@ -1,17 +1,15 @@
 """CSV and TSV. Every value stays the string that it was."""
 
 import csv
-import re
-from collections import deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import islice
 from typing import IO
 
-from clevercsv.consistency import ConsistencyDetector
-
 from rsbe.io import limits
+from rsbe.io.dialect import WELL_QUOTED, Dialect
 from rsbe.io.records import (
-    ROWS_SEARCHED_FOR_HEADER,
+    Block,
     Broken,
     Doubt,
     Header,
@@ -19,174 +17,199 @@ from rsbe.io.records import (
     Records,
     column_names,
     decoded,
-    header_position,
     lines_of,
     not_in,
     undecoded,
 )
 
-_SEPARATORS = ",\t;|"
-_SAMPLE_LINES = 1_000
-_WELL_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_LINES_AT_ONCE = 2_000
+_CHARACTERS_AT_ONCE = 8_000_000
 
 
 def read(stream: IO[bytes], options: ReadOptions) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
     lines = lines_of(decoded(stream, options.encoding))
-    sample = _sample(lines)
-    first = next((number for number, line in enumerate(sample) if line.strip()), None)
+    top = _some(lines)
+    first = next((number for number, line in enumerate(top) if line.strip()), None)
     if first is None:
         return
-    if undecoded(sample[first]) or "\0" in sample[first]:
+    if undecoded(top[first]) or "\0" in top[first]:
         raise ValueError(f"line {first + 1} holds {not_in(options.encoding)}")
-    separator, start = _find_header(sample, options, first)
-    spaced = sample[start].count(separator) == sample[start].count(f"{separator} ") > 0  # as in "id, text"
-    header = csv.reader(sample[start:], delimiter=separator, skipinitialspace=spaced)
-    names = column_names(next(header))
-    if undecoded("".join(names)):
+    dialect = Dialect.of(top, options)
+    if undecoded("".join(dialect.header)):
         raise ValueError(f"its header holds {not_in(options.encoding)}")
-    yield Header(names, sum(bool(line.strip(f"{separator} \r\n")) for line in sample[:start]))
-    start += header.line_num
-    unquoted = _is_unquoted(sample[start:], separator, len(names))
-    parser = _Parser(chain(sample[start:], lines), separator, len(names), spaced, unquoted)
-    number = start + 1
-    for cells, taken in parser:
-        raw = "".join(taken)
-        if cells is not None and not any(map(str.strip, cells)) and (len(names) > 1 or '"' not in raw):
-            pass
-        elif undecoded(raw):
-            yield Broken(f"line {number}", not_in(options.encoding), raw)
-        elif cells is None:
-            yield Broken(f"line {number}", "a quote that is not closed", raw)
-        elif len(cells) != len(names):
-            yield Broken(f"line {number}", f"{len(cells)} fields, where the header has {len(names)}", raw)
-        else:
-            if parser.are_records(taken) and len(names) > 2:
-                yield Doubt(f"line {number}: read as one record, but a stray quote may have joined {len(taken)}")
-            yield dict(zip(names, cells, strict=False))
-        number += len(taken)
+    names = column_names(dialect.header)
+    yield Header(names, sum(bool(line.strip(f"{dialect.separator} \r\n")) for line in top[: dialect.header_start]))
+    parser = _Parser(top, lines, dialect, options.encoding)
+    while parser.load():
+        rows: list[list[str]] = []
+        for found in parser.records():
+            if isinstance(found, list):
+                rows += found
+                continue
+            if rows and isinstance(found, Broken):
+                yield Block(names, rows)
+                rows = []
+            yield found
+        if rows:
+            yield Block(names, rows)
 
 
-def _sample(lines: Iterator[str]) -> list[str]:
-    sample, size = [], 0
-    for line in islice(lines, _SAMPLE_LINES):
-        sample.append(line)
-        if (size := size + len(line)) > limits.RECORD_CHARACTERS:
+def _some(lines: Iterator[str]) -> list[str]:
+    """The next lines, up to a number and a size."""
+    taken, size = [], 0
+    for line in islice(lines, _LINES_AT_ONCE):
+        taken.append(line)
+        if (size := size + len(line)) > _CHARACTERS_AT_ONCE:
             break
-    return sample
-
-
-def _find_header(sample: list[str], options: ReadOptions, first: int) -> tuple[str, int]:
-    """The separator, and the line on which the header starts."""
-    top = [line[:100_000] for line in sample[:ROWS_SEARCHED_FOR_HEADER]]
-    starts = {}
-    for separator in _SEPARATORS:
-        rows = [next(csv.reader([line], delimiter=separator), []) for line in top]
-        if (start := header_position(rows, options)) is not None:
-            starts[separator] = start
-    # Reviews are full of commas and semicolons, so only a separator that the header itself shows is a candidate.
-    starts = starts or dict.fromkeys(_SEPARATORS, first)
-    shown = [each for each, start in starts.items() if each in top[start]]
-    if len(shown) > 1:
-        dialect = ConsistencyDetector().detect("".join(top)[:20_000], delimiters=shown)
-        shown = [dialect.delimiter] if dialect and dialect.delimiter in shown else shown
-    if shown:
-        return shown[0], starts[shown[0]]
-    start = min(starts.values())
-    below = [number for number in range(start + 1, len(top)) if top[number].strip()]
-    for separator in _SEPARATORS:
-        widths = [len(row) for row in csv.reader((top[number] for number in below), delimiter=separator)][:-1]
-        if len(widths) > 1 and min(widths) == max(widths) > 1:
-            return separator, below[0]  # It was a title, above a table with no usual name.
-    return "\0", start  # One column, in which a comma separates nothing.
-
-
-def _is_unquoted(lines: list[str], separator: str, width: int) -> bool:
-    """Whether each line is a whole record, and some quote in them can only be text. Many TSV exports are so."""
-    rows = [line.rstrip("\r\n").split(separator) for line in lines if line.strip()]
-    quoted = [cell for row in rows for cell in row if '"' in cell]
-    bare = sum(not _WELL_QUOTED.fullmatch(cell) for cell in quoted)
-    return separator == "\t" and all(len(row) == width and row[0] for row in rows) and 2 * bare > len(quoted)
+    return taken
 
 
 class _Parser:
-    """Yields each record's cells, or None, with its lines. After a stray quote, it reads the next lines again."""
+    """Python's CSV reader, with a second reading of each record that it fails on or may have misread."""
 
-    def __init__(self, lines: Iterator[str], separator: str, width: int, spaced: bool, unquoted: bool) -> None:
-        self._spaced = spaced
-        self._lines, self._separator, self._width, self._unquoted = lines, separator, width, unquoted
-        self._again: deque[str] = deque()
+    def __init__(self, top: list[str], rest: Iterator[str], dialect: Dialect, encoding: str | None) -> None:
+        self._dialect, self._encoding, self._width = dialect, encoding, len(dialect.header)
+        self._lines, self._rest = top, rest
+        self._at = dialect.body_start  # the next of `_lines` to parse
+        self._dropped = 0  # the number of lines before `_lines`
+        self._has_short_rows = False
 
-    def __iter__(self) -> Iterator[tuple[list[str] | None, list[str]]]:
-        while line := self._next_line():
-            if self._unquoted or '"' not in line:
-                yield self._fitted(self._split(line)), [line]
-                continue
-            cells, taken = self._quoted(line)
-            if cells is None or len(cells) != self._width or (self._separator == "\t" and self.are_records(taken)):
-                self._again.extendleft(reversed(taken[1:]))
-                cells, taken = self._second_reading(line, cells, taken)
-            yield cells, taken
+    def load(self) -> bool:
+        """Move on to the next lines. False at the end of the file."""
+        self._dropped += self._at
+        self._lines, self._at = self._lines[self._at :] or _some(self._rest), 0
+        return bool(self._lines)
 
-    def _second_reading(
-        self, line: str, cells: list[str] | None, taken: list[str]
-    ) -> tuple[list[str] | None, list[str]]:
-        if '\\"' in "".join(taken):  # Spark's own CSV writer escapes a quote with a backslash.
-            escaped, lines = self._quoted(line, escape="\\")
+    def records(self) -> Iterator[list[list[str]] | Broken | Doubt]:
+        """The records that start in the loaded lines."""
+        end = min(len(self._lines), _LINES_AT_ONCE)
+        is_decoded = not undecoded("".join(self._lines[:end]))
+        while self._at < end:
+            if is_decoded:
+                yield self._plain_rows(end)
+            if self._at < end:
+                yield from self._one_record()
+
+    def _reader(self, lines: Iterator[str], escape: str | None = None) -> Iterator[list[str]]:
+        dialect = self._dialect
+        return csv.reader(
+            lines,
+            delimiter=dialect.separator,
+            quoting=csv.QUOTE_NONE if dialect.unquoted else csv.QUOTE_MINIMAL,
+            escapechar=escape,
+            skipinitialspace=dialect.spaced,
+            strict=True,
+        )
+
+    def _plain_rows(self, end: int) -> list[list[str]]:
+        """The next run of records that are one line each and of the right width, so that no other rule applies."""
+        rows: list[list[str]] = []
+        width, header = self._width, self._dialect.header
+        reader = self._reader(map(self._lines.__getitem__, range(self._at, end)))
+        with suppress(csv.Error):
+            for count, row in enumerate(reader, 1):
+                is_plain = len(row) == width and reader.line_num == count  # type: ignore[attr-defined]
+                if not is_plain or not row[0].strip() or row[-1] == header[-1]:
+                    break
+                rows.append(row)
+        self._at += len(rows)
+        return rows
+
+    def _one_record(self) -> Iterator[list[list[str]] | Broken | Doubt]:
+        where, width = f"line {self._dropped + self._at + 1}", self._width
+        cells, taken = self._quoted()
+        is_tsv = self._dialect.separator == "\t"
+        if (cells is not None or is_tsv) and self._are_records(taken):
+            if not is_tsv:
+                yield Doubt(f"{where}: a quote opens there and closes {len(taken) - 1} lines on. Both are read as text")
+            cells, taken = self._split(taken[0]), taken[:1]
+        elif cells is None or len(cells) != width:
+            cells, taken = self._second_reading(cells, taken)
+        self._at += len(taken)
+        raw = "".join(taken)
+        if cells is not None and not any(map(str.strip, cells)) and (width > 1 or '"' not in raw):
+            return
+        if cells and width > 1 and [cells[0].removeprefix("\ufeff"), *cells[1:]] == self._dialect.header:
+            return  # Files that were joined repeat their header.
+        if undecoded(raw):
+            yield Broken(where, not_in(self._encoding), raw)
+        elif cells is None:
+            yield Broken(where, "a quote that is not closed", raw)
+        elif len(cells) == width:
+            yield [cells]
+        elif self._ends_early(cells, raw):
+            self._has_short_rows = True
+            yield Doubt(f"{where}: it has {len(cells)} of the header's {width} fields. The rest are read as empty")
+            yield [cells + [""] * (width - len(cells))]
+        else:
+            yield Broken(where, f"{len(cells)} fields, where the header has {width}", raw)
+
+    def _ends_early(self, cells: list[str], raw: str) -> bool:
+        """Whether this is a whole record without its last, empty fields, which many programs leave out."""
+        is_cut_off = not raw.endswith(("\n", "\r", '"')) and not self._has_short_rows
+        return len(cells) < self._width and not is_cut_off and self._dialect.fits(cells)
+
+    def _second_reading(self, cells: list[str] | None, taken: list[str]) -> tuple[list[str] | None, list[str]]:
+        """For a record that failed, or has the wrong width. If nothing fits, only its first line is given up."""
+        line = taken[0]
+        if any('\\"' in each for each in taken):  # Spark's own CSV writer escapes a quote with a backslash.
+            escaped, lines = self._quoted(escape="\\")
             if escaped is not None and len(escaped) == self._width:
                 return escaped, lines
-            self._again.extendleft(reversed(lines[1:]))
+        swallowed_records = any(map(self._is_record, taken[1:-1]))
+        if cells is not None and len(cells) < self._width and not swallowed_records:
+            return cells, taken
         bare = self._split(line)
         # With commas, a quote that opens a field and is never closed is more likely a record that was cut off.
-        if len(bare) == self._width and (self._separator == "\t" or line.count('"') % 2 == 0):
-            return [_unquote(cell) for cell in bare], [line]
-        if cells is not None and len(cells) != self._width and not any(map(self._is_record, taken[1:-1])):
-            for _ in taken[1:]:
-                self._again.popleft()
-            return cells, taken
-        return None, [line]
+        if len(bare) == self._width and (self._dialect.separator == "\t" or line.count('"') % 2 == 0):
+            return bare, [line]
+        return (None, [line]) if cells is None or swallowed_records else (cells, taken)
 
-    def _quoted(self, line: str, escape: str | None = None) -> tuple[list[str] | None, list[str]]:
-        taken = [line]
+    def _quoted(self, escape: str | None = None) -> tuple[list[str] | None, list[str]]:
+        """The cells of the next record, or None if its quotes are wrong, and the lines that it took."""
+        taken: list[str] = []
 
         def feed() -> Iterator[str]:
-            yield line
-            size = len(line)
-            while size < limits.RECORD_CHARACTERS and (more := self._next_line()):
-                taken.append(more)
-                size += len(more)
-                yield more
+            size = closed = 0
+            # A line with a single quote closes a field. Without a bound on those, failures take quadratic time.
+            while size < limits.RECORD_CHARACTERS and closed <= self._width:
+                if self._at + len(taken) == len(self._lines):
+                    self._lines += _some(self._rest)
+                    if self._at + len(taken) == len(self._lines):
+                        return
+                taken.append(line := self._lines[self._at + len(taken)])
+                yield line
+                size += len(line)
+                closed += '"' in (line.replace('\\"', "") if escape else line).replace('""', "")
 
         try:
-            cells = next(
-                csv.reader(
-                    feed(), delimiter=self._separator, escapechar=escape, skipinitialspace=self._spaced, strict=True
-                )
-            )
+            return self._fitted(next(self._reader(feed(), escape))), taken
         except csv.Error:
             return None, taken
-        return self._fitted(cells), taken
-
-    def _next_line(self) -> str:
-        return self._again.popleft() if self._again else next(self._lines, "")
 
     def _split(self, line: str) -> list[str]:
-        cells = line.rstrip("\r\n").split(self._separator)
-        return [cell.lstrip(" ") for cell in cells] if self._spaced else cells
+        """A line's cells, where a quote that does not enclose a whole cell is text."""
+        cells = line.rstrip("\r\n").split(self._dialect.separator)
+        cells = [cell.lstrip(" ") for cell in cells] if self._dialect.spaced else cells
+        return self._fitted([cell[1:-1].replace('""', '"') if WELL_QUOTED.fullmatch(cell) else cell for cell in cells])
 
     def _fitted(self, cells: list[str]) -> list[str]:
         return cells[: self._width] if len(cells) > self._width and not any(cells[self._width :]) else cells
 
     def _is_record(self, line: str) -> bool:
-        return self._width > 1 and line.count(self._separator) == self._width - 1
+        return self._width > 1 and line.count(self._dialect.separator) == self._width - 1
 
-    def are_records(self, lines: list[str]) -> bool:
-        """Whether a quoted field over several lines could be whole records between two bare quotes.
-
-        TSV often has no quoting, so there it is taken to be, unless a line starts with a tab as indented text does.
-        """
-        return len(lines) > 1 and all(self._is_record(line) and not line.startswith("\t") for line in lines)
-
-
-def _unquote(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if _WELL_QUOTED.fullmatch(cell) else cell
+    def _are_records(self, taken: list[str]) -> bool:
+        """Whether a quoted field over several lines is really whole records between two stray quotes."""
+        dialect, lines = self._dialect, [line for line in taken if line.strip("\r\n")]
+        if len(lines) < 2 or not all(map(self._is_record, lines)):
+            return False
+        if dialect.separator == "\t":  # It often has no quoting, but indented text starts with a tab.
+            return not any(line.startswith("\t") for line in lines)
+        rows = list(map(self._split, lines))
+        if dialect.shapes:
+            return all(dialect.fits(row) and any(row[column].strip() for column in dialect.shapes) for row in rows)
+        # Prose has a space after a comma, and one comma without it proves little.
+        is_prose = any(cell.startswith(" ") for row in rows for cell in row)
+        return not is_prose and not dialect.spaced and (len(lines) > 2 or self._width > 2)

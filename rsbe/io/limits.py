@@ -1,6 +1,7 @@
 """What input may hold. docs/input-output.md states the same figures."""
 
 RECORD_CHARACTERS = 16_000_000
+WRAPPED_JSON_CHARACTERS = 500_000_000
 NESTING = 100
 COLUMNS = 2_000
 MALFORMED_SHARE = 0.01

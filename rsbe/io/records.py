@@ -12,8 +12,6 @@ from rsbe.io import limits
 
 # Bytes that do not decode arrive as lone surrogates, so that one of them spoils one record and no more.
 UNDECODED = re.compile("[\ud800-\udfff]")
-ROWS_SEARCHED_FOR_HEADER = 50
-_WORDS_IN_A_NAME = 4
 _NO_CONTENT = " \t\r\n,;|"
 
 
@@ -86,7 +84,8 @@ Records = Iterator[Header | Block | Broken | Doubt | dict[str, Any]]
 
 
 def undecoded(text: str) -> bool:
-    return not text.isascii() and UNDECODED.search(text) is not None
+    """Whether it holds a lone surrogate. Encoding finds one far sooner than a search does."""
+    return not text.isascii() and text.encode(errors="ignore").decode() != text
 
 
 def not_in(encoding: str | None) -> str:
@@ -107,24 +106,6 @@ def lines_of(text: IO[str]) -> Iterator[str]:
             limits.check("a run of empty lines", empty, limits.EMPTY_ROWS_IN_A_RUN)
         yield line
         line = text.readline(limits.RECORD_CHARACTERS + 1)
-
-
-def _could_be_header(row: Sequence[str]) -> bool:
-    return not any(cell.strip().replace(".", "").isdigit() or len(cell.split()) > _WORDS_IN_A_NAME for cell in row)
-
-
-def header_position(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
-    """The fullest row that names a text column, as a title may name one too. None if no row does."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    words = options.text_words
-    naming = [
-        number
-        for number, row in enumerate(rows)
-        if any(simplified(cell) in words for cell in row)
-        # A record may hold the word "review" as well. It comes under another row with as many cells.
-        and (_could_be_header(row) or max(filled[:number], default=0) < min(filled[number], max(len(row) - 1, 2)))
-    ]
-    return max(naming, key=lambda number: filled[number] + (not rows[number][0].strip()), default=None)
 
 
 def column_names(cells: Sequence[str]) -> list[str]:

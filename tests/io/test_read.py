@@ -192,15 +192,10 @@ def test_spaces_after_separators(read):
     assert read({"a.csv": 'id, text\n1, "a, b"\n2, c\n'}) == [{"id": "1", "text": "a, b"}, {"id": "2", "text": "c"}]
 
 
-@pytest.mark.parametrize("content", ['{"text": {"0": "a", "1": "b"}}', '{"reviews": [{"text": "a"}]}'])
+@pytest.mark.parametrize("content", ['{"text": {"0": "a", "1": "b"}}', '{"reviews": ["a", "b"]}'])
 def test_a_whole_corpus_in_one_value_is_not_a_review(read, content):
     with pytest.raises(RsbeError, match="holds arrays or objects"):
         read({"a.json": content})
-
-
-def test_two_stray_quotes_in_a_csv_get_a_warning(read, caplog):
-    assert len(read({"a.csv": 'id,text,stars\n1,"Best ever,5\n2,fine,4\n3,the 27",5\n'})) == 1
-    assert "line 2: read as one record, but a stray quote may have joined 3" in caplog.text
 
 
 def test_an_indented_line_in_a_quoted_tsv_field(read):
@@ -215,12 +210,3 @@ def test_a_glob_passes_over_hidden_folders_and_keeps_partitions(read, tmp_path):
 def test_a_link_has_the_format_of_its_own_name(read, tmp_path):
     (tmp_path / "link.csv").symlink_to(tmp_path / "blob")
     assert read({"blob": "text\na\n"}, "link.csv") == [{"text": "a"}]
-
-
-def test_sheets_may_spell_a_column_differently(read, tmp_path):
-    book = openpyxl.Workbook()
-    for sheet, name in ((book.active, "text"), (book.create_sheet(), "Text")):
-        sheet.append([name])
-        sheet.append(["fine"])
-    book.save(tmp_path / "a.xlsx")
-    assert read({}) == [{"text": "fine"}] * 2

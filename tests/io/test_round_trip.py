@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import openpyxl
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rsbe.io.address import Input
-from rsbe.io.formulas import inert
+from rsbe.io.formulas import inert, inert_column, restored_column
 from rsbe.io.records import ReadOptions
 from rsbe.io.write import write_text
 
@@ -60,3 +61,18 @@ def test_a_formula_stays_text(text):
 @pytest.mark.parametrize("text", ["-5", "+4.5", "-1e-3", "-1,5", "-", "a=b", ""])
 def test_numbers_and_plain_text_are_untouched(text):
     assert inert(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "guarded"),
+    [("ok;=1+1", "ok;'=1+1"), ("ok\t@SUM(A1)", "ok\t'@SUM(A1)"), ("ok\n=1", "ok\n'=1"), ("ok\n- light", "ok\n- light")],
+)
+def test_a_formula_inside_a_cell_is_guarded(text, guarded):
+    assert inert(text) == guarded
+
+
+@given(texts=st.lists(st.text("';\t\r\n \"=-@5a(") | st.text(), max_size=20))
+def test_the_guard_can_be_taken_off(texts):
+    guarded = inert_column(pl.Series(texts, dtype=pl.String))
+    assert guarded.to_list() == list(map(inert, texts))
+    assert restored_column(guarded).to_list() == texts
