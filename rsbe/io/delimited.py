@@ -85,7 +85,11 @@ class _Parser:
         """The records that start in the loaded lines."""
         end = min(len(self._lines), _LINES_AT_ONCE)
         is_decoded = not undecoded("".join(self._lines[:end]))
+        blank = f"{self._dialect.separator} \r\n"
         while self._at < end:
+            if not self._lines[self._at].strip(blank):
+                self._at += 1
+                continue
             if is_decoded:
                 yield self._plain_rows(end)
             if self._at < end:
