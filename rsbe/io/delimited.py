@@ -8,6 +8,7 @@ from typing import IO
 
 from rsbe.io import limits
 from rsbe.io.dialect import WELL_QUOTED, Dialect
+from rsbe.io.header import TOTALS, is_total
 from rsbe.io.records import (
     Block,
     Broken,
@@ -114,7 +115,7 @@ class _Parser:
         with suppress(csv.Error):
             for count, row in enumerate(reader, 1):
                 is_plain = len(row) == width and reader.line_num == count  # type: ignore[attr-defined]
-                if not is_plain or not row[0].strip() or row[-1] == header[-1]:
+                if not is_plain or not row[0].strip() or row[0] in TOTALS or row[-1] == header[-1]:
                     break
                 rows.append(row)
         self._at += len(rows)
@@ -126,7 +127,7 @@ class _Parser:
         is_tsv = self._dialect.separator == "\t"
         if (cells is not None or is_tsv) and self._are_records(taken):
             if not is_tsv:
-                yield Doubt(f"{where}: a quote opens there and closes {len(taken) - 1} lines on. Both are read as text")
+                yield Doubt(where, "a quote opens there and closes in a later record. Both are read as text")
             cells, taken = self._split(taken[0]), taken[:1]
         elif cells is None or len(cells) != width:
             cells, taken = self._second_reading(cells, taken)
@@ -140,11 +141,13 @@ class _Parser:
             yield Broken(where, not_in(self._encoding), raw)
         elif cells is None:
             yield Broken(where, "a quote that is not closed", raw)
+        elif is_total(cells):
+            yield Doubt(where, "it is a row of totals, and is left out")
         elif len(cells) == width:
             yield [cells]
         elif self._ends_early(cells, raw):
             self._has_short_rows = True
-            yield Doubt(f"{where}: it has {len(cells)} of the header's {width} fields. The rest are read as empty")
+            yield Doubt(where, "it has fewer fields than the header. The rest are read as empty")
             yield [cells + [""] * (width - len(cells))]
         else:
             yield Broken(where, f"{len(cells)} fields, where the header has {width}", raw)

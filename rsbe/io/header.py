@@ -1,5 +1,6 @@
-"""Which row of a table is its header, where a title or notes may stand above it."""
+"""The rows of a table that are no records: its header, with any title above it, and a row of totals."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from statistics import mean
@@ -10,6 +11,8 @@ from rsbe.io.records import ReadOptions
 Row = Sequence[str]
 
 ROWS_SEARCHED = 50
+TOTALS = frozenset(form for word in ("Total", "Totals", "Grand Total") for form in (word, word.upper(), f"{word}:"))
+_FIGURE = re.compile(r"[\d\s.,%+-]*")
 _WORDS_IN_A_NAME = 4
 _WORDS_IN_PROSE = 3
 
@@ -46,6 +49,11 @@ def text_header_position(rows: Sequence[Row], options: ReadOptions) -> int | Non
 
 def could_be_header(row: Row) -> bool:
     return not any(cell.strip().replace(".", "").isdigit() or len(cell.split()) > _WORDS_IN_A_NAME for cell in row)
+
+
+def is_total(row: Row) -> bool:
+    """Whether it is a spreadsheet's row of totals, whose sum of the ratings must not count as a rating."""
+    return len(row) > 1 and row[0] in TOTALS and all(map(_FIGURE.fullmatch, row[1:]))
 
 
 def _heads(rows: Sequence[Row], number: int, column: int) -> bool:

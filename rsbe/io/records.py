@@ -75,8 +75,9 @@ def _escaped(match: re.Match[str]) -> str:
 
 @dataclass(frozen=True)
 class Doubt:
-    """A sound record that could be read in another way too."""
+    """A remark on a row that could be read in another way too."""
 
+    where: str
     remark: str
 
 

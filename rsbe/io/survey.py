@@ -61,7 +61,7 @@ class Survey:
     broken: int = 0
     skipped_rows: int = 0
     examples: list[str] = field(default_factory=list)
-    doubt: str = ""
+    doubts: list[str] = field(default_factory=list)
     failure: str = ""  # Not raised, as it may have to travel from an executor.
 
 
@@ -97,7 +97,9 @@ def _survey_records(source: InputFile, options: ReadOptions, found: Survey) -> N
             for name in record.names:
                 found.kinds.setdefault(name, {"str"} if only_strings else set())
         elif isinstance(record, Doubt):
-            found.doubt = found.doubt or record.remark
+            # Only the first of each kind.
+            if not any(each.endswith(record.remark) for each in found.doubts):
+                found.doubts.append(f"{record.where}: {record.remark}")
         elif isinstance(record, Block):
             found.rows += len(record.rows)
         elif isinstance(record, Broken):
@@ -196,8 +198,8 @@ def _report(source: InputFile, found: Survey, options: ReadOptions) -> None:
         raise RsbeError(f"{source} has a column {ours[0]!r}, and rsbe keeps names that start so for itself. Rename it.")
     if found.encoding and not options.encoding and not found.encoding.startswith("utf-8"):
         log.info("Reading %s as %s. If its letters look wrong, name another with --encoding.", source, found.encoding)
-    if found.doubt:
-        log.warning("Check %s, %s.", source, found.doubt)
+    for doubt in found.doubts:
+        log.warning("Check %s, %s.", source, doubt)
     if found.skipped_rows:
         log.info("Skipped %d rows above the header of %s.", found.skipped_rows, source)
 

@@ -14,8 +14,8 @@ from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import ARC_CONTENT_TYPES, ARC_STYLE
 
 from rsbe.io import limits
-from rsbe.io.header import ROWS_SEARCHED, header_position, text_header_position
-from rsbe.io.records import Header, ReadOptions, Records, column_names
+from rsbe.io.header import ROWS_SEARCHED, header_position, is_total, text_header_position
+from rsbe.io.records import Doubt, Header, ReadOptions, Records, column_names
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,9 @@ def read(stream: IO[bytes], options: ReadOptions) -> Records:
     for row in chain(top[start + 1 :], rows):
         if len(row) > len(names):
             names = column_names(header + [""] * (len(row) - len(header)))
-        if len(header) == 1 or row != top[start]:  # A header may be repeated for each printed page.
+        if is_total(_as_text(row)):
+            yield Doubt(f"its row {row[0]!r}", "it is a row of totals, and is left out")
+        elif len(header) == 1 or row != top[start]:  # A header may be repeated for each printed page.
             yield dict(zip(names, row, strict=False))
 
 

@@ -74,7 +74,7 @@ def test_rows_may_end_early(read):
     ]
 
 
-@pytest.mark.parametrize("end", ["the second half of a review,5\n", "Total,200\n", "9,cut of"])
+@pytest.mark.parametrize("end", ["the second half of a review,5\n", "Exported by the shop\n", "9,cut of"])
 def test_a_piece_of_a_record_is_no_short_row(read, end):
     rows = read({"a.csv": "id,text,stars\n" + "1,fine,5\n" * 200 + end})
     assert rows[-1] == {"text": end.rstrip(), MALFORMED: True}
@@ -94,6 +94,11 @@ def test_records_across_the_edge_of_a_block(read):
     assert texts(read({"a.csv": content})) == written
     with pytest.raises(RsbeError, match=f"line {content.count(chr(10)) + 1}: 3 fields"):
         read({"a.csv": content + "1,too,many\n" * 100})
+
+
+def test_a_row_of_totals_is_no_review(read, caplog):
+    assert texts(read({"a.csv": "shop,stars,text\nTotal,5,Good fuel\nB,4,Fine\nTotal,9,\n"})) == ["Good fuel", "Fine"]
+    assert "line 4: it is a row of totals" in caplog.text
 
 
 def test_joined_files_repeat_their_header(read):

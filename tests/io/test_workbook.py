@@ -23,7 +23,7 @@ def workbook(hidden=(), **sheets):
 
 def test_a_hidden_sheet_is_never_read(read):
     content = workbook(
-        ["Old"], Cover=[["Reviews"]], All=[["id", "text"], [1, "a"]], Old=[["email", "text"], ["x", "b"]]
+        ["Old"], Cover=[["Reviews"]], All=[["id", "text"], [1, "a"], ["Total", 1]], Old=[["email", "text"], ["x", "b"]]
     )
     assert read({"a.xlsx": content}) == [{"id": 1, "text": "a"}]
     with pytest.raises(RsbeError, match=r"no visible sheet 'Old'.*'Cover', 'All'"):
