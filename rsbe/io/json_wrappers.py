@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from rsbe.columns import USUAL_ROLES, simplified
+from rsbe.io.kinds import kind_by_columns
 from rsbe.io.records import ReadOptions
 
 Path = tuple[str, ...]
@@ -26,6 +27,8 @@ class Wrapper:
     @staticmethod
     def find(objects: Sequence[dict[str, Any]], options: ReadOptions) -> "Wrapper | None":
         """None if the objects, which are a file's first, are the reviews themselves."""
+        if objects and kind_by_columns(list(objects[0])):
+            return None
         words = frozenset(options.text_words)
         found = dict(each for outer in objects for each in _collections(outer, (), words))
         with_text = [path for path, has_text in found.items() if has_text]
@@ -34,7 +37,9 @@ class Wrapper:
             paths = [path for path in with_text if _says_reviews(path) or (len(objects) == 1 and _says_rows(path))]
         else:
             named = [path for path in found if _says_reviews(path) or (len(objects) == 1 and _says_rows(path))]
-            paths = [path for path in with_text if path in named] or with_text or named
+            # Many objects with a list of another name are more likely reviews whose text has an unusual name.
+            likely = [path for path in with_text if len(objects) == 1 or not path or _says_rows(path)]
+            paths = [path for path in with_text if path in named] or likely or named
         if len(paths) > 1:
             paths = [path for path in paths if path and simplified(path[-1]) == "reviews"] or paths
         if len(paths) > 1:

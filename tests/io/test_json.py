@@ -55,6 +55,7 @@ def test_replies_are_not_the_reviews(read, copies):
     [
         (json.dumps({"new": REVIEWS, "old": REVIEWS, "n": 4}), "several lists .*'new', 'old'"),
         ('{"reviews": [{"who": "a", "message": "b"}]}', "'who', 'message'"),
+        ('{"message": "a", "replies": [{"text": "b"}]}\n' * 2, "'message', 'replies'"),
         ('{"reviews": {"1": {"text": "a"}, "1": {"text": "b"}}}', "comes twice"),
     ],
 )
