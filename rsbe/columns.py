@@ -3,7 +3,6 @@
 import logging
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 from rsbe.errors import RsbeError
 
@@ -11,18 +10,38 @@ log = logging.getLogger(__name__)
 
 SCORE_COLUMNS = ("fake_probability", "flagged", "status", "model_id")
 CAMPAIGN_COLUMNS = ("campaign_id", "campaign_size")
+RISK_COLUMNS = ("risk", "reasons", "case_id")
 EVIDENCE = "evidence"
 SCORED_TEXT = "scored_text"  # in a sample, where no usual name would find it
 WEIGHT = "sampling_weight"
 LABEL_SOURCE = "label_source"  # holds `queue` in a file of moderators' decisions
 OWN_PREFIX = "_rsbe_"  # of working columns, which reach no output
 DATE_ORDERS = ("day-first", "month-first")
+ROLE_OPTIONS = "product_column", "reviewer_column", "rating_column", "date_column", "date_order", "id_column"
+# For each role, the first of these names that a table has wins.
 USUAL_ROLES = {
-    "product": "productid asin businessid itemid listingid clothingid sku product hotel".split(),
-    "reviewer": "reviewerid customerid userid authorid reviewer".split(),
-    "rating": "rating starrating stars overall reviewrating".split(),
-    "date": "date reviewdate unixreviewtime reviewtime createdat timestamp".split(),
+    "product": (
+        "productid asin parentasin businessid itemid listingid clothingid sku appid packagename placeid hotelid "
+        "restaurantid gameid bookid movieid product hotel productname hotelname businessname restaurantname appname "
+        "drugname restaurant business listing item"
+    ).split(),
+    "reviewer": (
+        "reviewerid customerid userid authorid accountid memberid reviewer username reviewername authorname "
+        "customername profilename author user"
+    ).split(),
+    "rating": (
+        "rating starrating stars overall reviewrating reviewsrating reviewerscore reviewscore overallrating userrating "
+        "ratings votedup score"
+    ).split(),
+    "date": (
+        "date reviewdate unixreviewtime reviewtime createdat timestamp reviewsdate reviewsubmitdateandtime "
+        "timestampcreated createtime datecreated publishedat datepublished submissiontime postedat datetime created "
+        "time at"
+    ).split(),
+    "id": "reviewid recommendationid commentid id".split(),
 }
+# A column with one of these names takes its role only if its values fit.
+VAGUE_NAMES = frozenset("score ratings time at created".split())
 USUAL_TEXT = frozenset(
     "text review reviews reviewtext reviewbody reviewcontent verifiedreviews reviewstext body content comment "
     "comments commenttext".split()
@@ -35,27 +54,22 @@ def simplified(name: str) -> str:
     return re.sub(r"[\s_.\-]", "", name).casefold()
 
 
-def _listed(columns: Sequence[str]) -> str:
-    shown = [name for name in columns if not name.startswith(OWN_PREFIX)]
-    return ", ".join(map(repr, shown[:60])) + (", ..." if len(shown) > 60 else "")
-
-
 def find_column(columns: Sequence[str], wanted: str) -> str:
     found = [name for name in columns if name == wanted] or [
         name for name in columns if simplified(name) == simplified(wanted)
     ]
     if len(found) != 1:
         problem = "Several columns match" if found else "There is no column"
-        raise RsbeError(f"{problem} {wanted!r}. The columns are: {_listed(columns)}.")
+        raise RsbeError(f"{problem} {wanted!r}. The columns are: {listed(columns)}.")
     return found[0]
 
 
 def usual_column(columns: Sequence[str], usual: Collection[str], role: str) -> str:
     found = [name for name in columns if simplified(name) in usual]
     if len(found) != 1:
-        problem = f"Several columns could hold the {role} ({_listed(found)})" if found else f"Found no {role} column"
+        problem = f"Several columns could hold the {role} ({listed(found)})" if found else f"Found no {role} column"
         raise RsbeError(
-            f"{problem}. Name it with --{role}-column ({role}_column= in Python). The columns are: {_listed(columns)}."
+            f"{problem}. Name it with --{role}-column ({role}_column= in Python). The columns are: {listed(columns)}."
         )
     log.info("The %s is in the column %r.", role, found[0])
     return found[0]
@@ -96,11 +110,11 @@ def text_columns(
     present = [name for name in remembered if _has_field(columns, name)]
     if present and len(present) < len(remembered):
         raise RsbeError(
-            f"The text was in {_listed(remembered)} at an earlier step, and this input has only {_listed(present)}. "
-            f"Name its text with --text-column (text_column= in Python). The columns are: {_listed(columns)}."
+            f"The text was in {listed(remembered)} at an earlier step, and this input has only {listed(present)}. "
+            f"Name its text with --text-column (text_column= in Python). The columns are: {listed(columns)}."
         )
     if present:
-        log.info("The text is in %s, as at an earlier step.", _listed(present))
+        log.info("The text is in %s, as at an earlier step.", listed(present))
         return [find_field(columns, name) for name in present]
     if optional and USUAL_TEXT.isdisjoint(map(simplified, columns)):
         return []
@@ -120,46 +134,23 @@ def added_columns(columns: Sequence[str], names: Iterable[str], prefix: str) -> 
     added = [prefix + name for name in names]
     if taken := [name for name in columns if name.lower() in map(str.lower, added)]:
         raise RsbeError(
-            f"The input already has {_listed(taken)}, which rsbe would add. "
+            f"The input already has {listed(taken)}, which rsbe would add. "
             "Rename the new columns with --prefix, such as --prefix rsbe_ (prefix= in Python)."
         )
     return added
 
 
+def prefixes_of(columns: Sequence[str], added: Sequence[str]) -> list[str]:
+    """What stands before these names, in each whole set of them among the columns."""
+    prefixes = (name.removesuffix(added[0]) for name in columns if name.endswith(added[0]))
+    return [prefix for prefix in prefixes if all(prefix + name in columns for name in added)]
+
+
 def score_prefixes(columns: Sequence[str]) -> list[str]:
-    prefixes = (name.removesuffix(SCORE_COLUMNS[0]) for name in columns)
-    return [prefix for prefix in prefixes if all(prefix + name in columns for name in SCORE_COLUMNS)]
+    return prefixes_of(columns, SCORE_COLUMNS)
 
 
-def score_prefix(columns: Sequence[str], wanted: str | None) -> str:
-    """What stands before the names of the score columns in an earlier result."""
-    found = [prefix for prefix in score_prefixes(columns) if wanted in (None, prefix)]
-    if not found:
-        raise RsbeError(f"The input has no scores: run `rsbe score` on it first. Its columns are: {_listed(columns)}.")
-    if len(found) > 1:
-        raise RsbeError(f"The input has several sets of scores. Choose one with --prefix: {_listed(found)}.")
-    return found[0]
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The columns that say what a review is of, whose it is, its rating and its date."""
-
-    product: str | None = None
-    reviewer: str | None = None
-    rating: str | None = None
-    date: str | None = None
-    date_order: str | None = None
-
-    def found_in(self, columns: Sequence[str], roles: Iterable[str] = USUAL_ROLES) -> "Roles":
-        """A role that is None takes the first of its usual names that is there, and '' takes no column."""
-        if self.date_order not in (None, *DATE_ORDERS):
-            raise RsbeError(f"The date order is {' or '.join(DATE_ORDERS)}, not {self.date_order!r}.")
-        found: dict[str, str | None] = {}
-        for role in roles:
-            if (wanted := getattr(self, role)) is not None:
-                found[role] = find_column(columns, wanted) if wanted else None
-            elif usual := [name for each in USUAL_ROLES[role] for name in columns if simplified(name) == each]:
-                log.info("The %s is in the column %r.", role, usual[0])
-                found[role] = usual[0]
-        return Roles(**found, date_order=self.date_order)
+def listed(columns: Sequence[str]) -> str:
+    """Names for a message."""
+    shown = [name for name in columns if not name.startswith(OWN_PREFIX)]
+    return ", ".join(map(repr, shown[:60])) + (", ..." if len(shown) > 60 else "")

@@ -2,29 +2,45 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic
 
 import pandas as pd
 
 from rsbe.calibration.threshold import adjusted
-from rsbe.columns import Roles, text_columns
+from rsbe.columns import RISK_COLUMNS, added_columns
 from rsbe.config import make_settings
 from rsbe.console import showing_log
-from rsbe.datasets.unlabelled import MOST_TEXTS, sample_texts
+from rsbe.datasets.reading import read_labelled, some_texts
+from rsbe.datasets.unlabelled import sample_texts
+from rsbe.engines.base import Corpus
+from rsbe.engines.local_tables import LocalCorpus
 from rsbe.errors import RsbeError
+from rsbe.frames import Frame, corpus_of, is_frame, like, with_added
 from rsbe.model.folder import Model
 from rsbe.tracking import log_run, open_model
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
+    from rsbe.analysis.campaigns import Copies
+    from rsbe.analysis.search import Search
     from rsbe.scoring.scorer import Scorer
-    from rsbe.spark.campaigns import Campaigns
+
+Names = str | Sequence[str] | None
 
 # torch and pyspark are imported where they are used: a driver needs no torch, and a laptop no pyspark.
+
+
+@dataclass(frozen=True)
+class Investigated(Generic[Frame]):
+    """What `Detector.investigate` found, as the kind of frame that it was given."""
+
+    reviews: Frame  # every row and column, with the scores, `risk`, `reasons` and `case_id`
+    cases: Frame  # the strongest first
+    lacking: list[str]  # a sentence for each kind of evidence that the columns do not allow
 
 
 class Detector:
@@ -88,38 +104,74 @@ class Detector:
     def transform(
         self,
         frame: "DataFrame",
-        text_column: str | Sequence[str] | None = None,
+        text_column: Names = None,
         prefix: str = "",
         explain: bool = False,
     ) -> "DataFrame":
         """A Spark DataFrame with the four columns added. Several text columns are joined by a space."""
         if isinstance(frame, pd.DataFrame):
             raise RsbeError('transform takes a Spark DataFrame. With pandas: df.join(detector.predict(df["text"]))')
-        from rsbe.spark.udf import add_scores
+        from rsbe.spark.udf import transform
 
-        return add_scores(frame, self._model, text_column, prefix, explain=explain)
+        return transform(frame, self._model, text_column, prefix, explain)
+
+    def investigate(
+        self,
+        frame: Frame,
+        *,
+        text_column: Names = None,
+        prefix: str = "",
+        rules: str | os.PathLike[str] | None = None,
+        **roles: str | None,
+    ) -> Investigated[Frame]:
+        """Rings, bursts, copies and policy breaches, and a risk for every review. Text is scored if it has not been.
+
+        `roles` are `product_column`, `reviewer_column`, `rating_column`, `date_column` and `date_order`.
+        """
+        from rsbe.analysis.investigation import Investigation
+        from rsbe.analysis.learnt_risk import RiskModel
+
+        corpus = corpus_of(frame, text_column, self._model.text_columns, text_optional=True)
+        added_columns(corpus.columns, RISK_COLUMNS, prefix)
+        found = self._search(corpus, prefix or None, prefix, rules, roles, text_is_named=bool(text_column))
+        reviews = Investigation(found, RiskModel.of(self._model)).added_to_corpus(prefix)
+        return Investigated(with_added(frame, reviews), like(frame, LocalCorpus.of(found.cases.table)), found.lacking)
 
     def roll_up(
         self,
-        scores: "DataFrame",
+        scores: Frame,
         by: str = "product",
         *,
-        text_column: str | Sequence[str] | None = None,
-        product_column: str | None = None,
-        reviewer_column: str | None = None,
-        rating_column: str | None = None,
-        date_column: str | None = None,
-        date_order: str | None = None,
+        text_column: Names = None,
         prefix: str | None = None,
-    ) -> "DataFrame":
-        """One row for each `product` or `reviewer` in a Spark DataFrame of this model's scores, most suspect first."""
-        _check_spark(scores, "roll_up")
-        from rsbe.spark.rollup import roll_up
-        from rsbe.spark.scored import Scored
+        rules: str | os.PathLike[str] | None = None,
+        **roles: str | None,
+    ) -> Frame:
+        """One row for each `product`, `reviewer` or value of a column, the most suspect first."""
+        from rsbe.analysis.rollup import roll_up
 
-        roles = Roles(product_column, reviewer_column, rating_column, date_column, date_order).found_in(scores.columns)
-        scored = Scored.of(scores, text_columns(scores.columns, text_column), prefix, self._model)
-        return roll_up(scored.facts(roles), by, roles, self._model.calibration.false_alarm_rate)
+        corpus = corpus_of(scores, text_column, self._model.text_columns, text_optional=True)
+        found = self._search(corpus, prefix, None, rules, roles, text_is_named=bool(text_column))
+        return like(scores, roll_up(found, by)[0])
+
+    def _search(
+        self,
+        corpus: Corpus,
+        prefix: str | None,
+        new_prefix: str | None,
+        rules: str | os.PathLike[str] | None,
+        roles: dict[str, str | None],
+        text_is_named: bool,
+    ) -> "Search":
+        from rsbe.analysis.policy import read_rules
+        from rsbe.analysis.reviews import review_table
+        from rsbe.analysis.roles import Roles
+        from rsbe.analysis.scores import find_scores
+        from rsbe.analysis.search import search
+
+        named, chosen = Roles.of_options(roles).or_as_in(self._model, corpus.columns), read_rules(rules)
+        scores = find_scores(corpus, self._model, prefix, must_match=True, text_is_known=text_is_named, new_prefix=new_prefix)
+        return search(review_table(scores, named), chosen)
 
     def register(self, spark: "SparkSession", name: str = "fake_score") -> None:
         """Add a SQL function from a text to a struct of the four columns."""
@@ -146,11 +198,6 @@ def _indexed_like(texts: object, table: pd.DataFrame) -> pd.DataFrame:
     return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
 
-def _check_spark(frame: object, taker: str) -> None:
-    if not hasattr(type(frame), "sparkSession"):
-        raise RsbeError(f"{taker} takes a Spark DataFrame. From pandas: spark.createDataFrame(df)")
-
-
 def load(
     folder: str | os.PathLike[str] | None = None,
     *,
@@ -169,69 +216,41 @@ def train(
     label_column: str | None = None,
     fake_label: object = None,
     *,
-    text_column: str | Sequence[str] | None = None,
+    text_column: Names = None,
     group_column: str | None = None,
     unlabelled: "Iterable[str | None] | pd.DataFrame | DataFrame | None" = None,
     config: str | Path | None = None,
     **settings: Any,
 ) -> Detector:
     """Train in this process, on a pandas or Spark DataFrame. `settings` override the YAML file `config`."""
-    from rsbe.datasets.labels import LabelledColumns
     from rsbe.training.train import train_model
 
-    recipe = make_settings(config, **settings)
-    columns = LabelledColumns.find([str(name) for name in frame.columns], text_column, label_column, group_column)
-    if isinstance(frame, pd.DataFrame):
-        table = frame.rename(columns=str)
-    else:
-        from rsbe.spark.read import collect
-
-        table = collect(frame, columns.names)
+    recipe, corpus = make_settings(config, **settings), corpus_of(frame, text_column)
     with showing_log():
-        model = train_model(columns.read(table, fake_label), recipe, unlabelled=_sampled(unlabelled, columns.text))
+        data = read_labelled(corpus, label_column, fake_label, group_column)
+        model = train_model(data, recipe, unlabelled=_sampled(unlabelled, corpus.text_columns))
         log_run(model)
     return Detector(model)
 
 
 def _sampled(reviews: Any, labelled_text_columns: list[str]) -> list[str] | None:
-    if reviews is None:
-        return None
-    if not hasattr(type(reviews), "sparkSession") and not isinstance(reviews, pd.DataFrame):
-        return sample_texts(_as_texts(reviews, "unlabelled"))
-    columns = list(map(str, reviews.columns))
-    names = text_columns(columns, labelled_text_columns if set(labelled_text_columns) <= set(columns) else None)
-    if isinstance(reviews, pd.DataFrame):
-        cells = (_as_texts(reviews.rename(columns=str)[name], "unlabelled") for name in names)
-        return sample_texts(map(" ".join, zip(*cells, strict=True)))
-    from rsbe.spark.read import some_texts
-
-    return sample_texts(some_texts(reviews, names, MOST_TEXTS))
+    if is_frame(reviews):
+        return some_texts(corpus_of(reviews, None, labelled_text_columns))
+    return None if reviews is None else sample_texts(_as_texts(reviews, "unlabelled"))
 
 
-def _finding(
-    frame: "DataFrame", text: str | Sequence[str] | None, reviewer: str | None, sentences: bool
-) -> "AbstractContextManager[Campaigns]":
-    _check_spark(frame, "Finding campaigns")
-    from rsbe.spark.campaigns import find_campaigns
+def _copies(frame: Frame, text_column: Names, reviewer_column: str | None, sentences: bool) -> "Copies":
+    from rsbe.analysis.campaigns import copies_in
 
-    reviewer = Roles(reviewer=reviewer).found_in(frame.columns, ["reviewer"]).reviewer
-    return find_campaigns(frame, text_columns(frame.columns, text), reviewer, sentences=sentences)
+    return copies_in(corpus_of(frame, text_column), reviewer_column, sentences)
 
 
-def campaigns(
-    frame: "DataFrame",
-    text_column: str | Sequence[str] | None = None,
-    reviewer_column: str | None = None,
-    prefix: str = "",
-) -> "DataFrame":
-    """A Spark DataFrame with `campaign_id` and `campaign_size` added to its near-duplicate reviews."""
-    with _finding(frame, text_column, reviewer_column, sentences=False) as found:
-        return found.added_to(frame, prefix)
+def campaigns(frame: Frame, text_column: Names = None, reviewer_column: str | None = None, prefix: str = "") -> Frame:
+    """A pandas or Spark DataFrame with `campaign_id` and `campaign_size` added to its near-duplicate reviews."""
+    copies = _copies(frame, text_column, reviewer_column, sentences=False)
+    return with_added(frame, copies.added_to_corpus(copies.members().staged(), prefix))
 
 
-def shared_sentences(
-    frame: "DataFrame", text_column: str | Sequence[str] | None = None, reviewer_column: str | None = None
-) -> "DataFrame":
+def shared_sentences(frame: Frame, text_column: Names = None, reviewer_column: str | None = None) -> Frame:
     """The long opening and closing sentences that otherwise different reviews share, most shared first."""
-    with _finding(frame, text_column, reviewer_column, sentences=True) as found:
-        return found.shared_sentences()
+    return like(frame, _copies(frame, text_column, reviewer_column, sentences=True).shared_sentences())

@@ -1,1 +1,1 @@
-"""What campaigns and roll-ups work out inside a Spark task. No Spark, and no torch."""
+"""Analyses of a whole corpus, each written once for both engines. No Spark, and no torch."""

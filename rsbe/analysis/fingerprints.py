@@ -1,12 +1,12 @@
 """MinHash fingerprints of reviews, and their long first and last sentences."""
 
-from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from rsbe.analysis.hashing import stable_hash
 from rsbe.arrays import Ints, hash_runs, offsets_of, runs_within
 from rsbe.compiled import compiled
 from rsbe.text.reviews import Reviews
@@ -22,18 +22,7 @@ _WORDS_PER_CHARACTER = 0.4  # in scripts where each character is a token
 _CHARACTERS_AT_ONCE = 2_000_000
 _MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | np.uint32(1)
 
-ENDS = ("opening", "closing")
-SCHEMA = pa.schema(
-    {
-        "id": pa.int64(),
-        "reviewer": pa.int64(),
-        "phrases": pa.float32(),
-        "signature": pa.binary(),
-        **dict.fromkeys(ENDS, pa.string()),
-        **{f"{end}_id": pa.int64() for end in ENDS},
-    }
-)
-
+ENDS = {"opening": 0, "closing": 2}  # and their numbers among a review's three parts
 
 @compiled
 def _min_hashes(words: Ints, offsets: Ints, multipliers: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Ints]:
@@ -55,35 +44,38 @@ def _min_hashes(words: Ints, offsets: Ints, multipliers: NDArray[np.uint32]) -> 
     return least, distinct
 
 
-def fingerprint(batches: Iterator[pa.RecordBatch], sentences: bool) -> Iterator[pa.RecordBatch]:
-    """From `id`, `reviewer` and `text`. A review too short to be in a campaign gives no row.
+def fingerprint(reviews: pl.DataFrame, sentences: bool) -> pl.DataFrame:
+    """For each distinct `text` that is long enough to be in a campaign: `text_id`, `phrases` and `signature`.
 
-    Finding `sentences` is a third of the work. Without it every text is one sentence, and has no opening or closing.
+    With `sentences`, which are a third of the work, also its long `opening` and `closing` and a hash of each.
     """
-    for batch in batches:
-        sizes = pl.Series(batch["text"]).str.len_bytes().to_numpy().astype(np.int64)
-        for run in runs_within(sizes, _CHARACTERS_AT_ONCE):
-            yield _fingerprint(batch.take(run), sentences)
+    texts = reviews["text"].unique()
+    texts = texts.filter(texts.str.len_bytes() >= 2 * LEAST_SHARED_PHRASES)
+    runs = runs_within(texts.str.len_bytes().to_numpy().astype(np.int64), _CHARACTERS_AT_ONCE)
+    return pl.concat(_fingerprint(texts.gather(run), sentences) for run in runs)
 
 
-def _fingerprint(batch: pa.RecordBatch, sentences: bool) -> pa.RecordBatch:
-    parts = split(pl.Series(batch["text"]), three_parts if sentences else lambda text: (text, "", ""))
+def _fingerprint(written: pl.Series, sentences: bool) -> pl.DataFrame:
+    parts = split(written, three_parts if sentences else lambda text: (text, "", ""))
     texts = tokenise_parts(parts)
     words: Reviews = texts.reviews.keep_tokens(texts.starting_with(WORD_START)[texts.reviews.ids])
-    hashes = texts.token_hashes
+    hashes = stable_hash(texts.tokens).to_numpy()
     least, distinct = _min_hashes(hashes[words.ids], offsets_of(words.lengths), _MULTIPLIERS)
     characters = words.count(texts.starting_with(BY_CHARACTER)[words.ids]) / np.maximum(words.lengths, 1)
     words_per_token = 1 - characters * (1 - _WORDS_PER_CHARACTER)
-    phrases = (distinct * words_per_token).astype(np.float32)
+
     # The high bits of a least hash are mostly zero, so the low ones are kept.
     signatures = pa.FixedSizeBinaryArray.from_buffers(
-        pa.binary(2 * HASHES), len(batch), [None, pa.py_buffer(least.astype(np.uint16))]
+        pa.binary(2 * HASHES), len(written), [None, pa.py_buffer(least.astype(np.uint16))]
     )
-    columns = {"id": batch["id"], "reviewer": batch["reviewer"], "phrases": phrases}
-    columns["signature"] = signatures.cast(pa.binary())
-    for end, part in zip(ENDS, (0, 2), strict=True):
+    columns = {
+        "text_id": stable_hash(written),
+        "phrases": distinct * words_per_token,
+        "signature": pl.Series(signatures.cast(pa.binary())),
+    }
+    for end, part in ENDS.items() if sentences else ():
         ids, lengths = words.part(part)
         short = (lengths * words_per_token < _LONG_SENTENCE_WORDS) | (lengths == words.lengths)
-        spelt = parts.gather_every(3, part).str.strip_chars().set(pl.Series(short), None)
-        columns |= {end: spelt.to_arrow().cast(pa.string()), f"{end}_id": hash_runs(hashes[ids], lengths)}
-    return pa.RecordBatch.from_pydict(columns, SCHEMA).filter(pa.array(phrases >= LEAST_SHARED_PHRASES))
+        columns[end] = parts.gather_every(3, part).str.strip_chars().set(pl.Series(short), None)
+        columns[f"{end}_id"] = hash_runs(hashes[ids], lengths)
+    return pl.DataFrame(columns).filter(pl.col("phrases") >= LEAST_SHARED_PHRASES)

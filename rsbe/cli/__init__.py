@@ -1,7 +1,11 @@
-"""Arguments in, exit code out. `rsbe X` and `spark-submit jobs/X.py` are both this."""
+"""Arguments in, exit code out. `rsbe X` and `spark-submit jobs/X.py` are both this.
+
+Each command is a module here. Its `run` returns the text to print, and it imports only what it needs.
+"""
 
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 
 from rsbe.cli.arguments import parser
@@ -12,8 +16,8 @@ from rsbe.errors import RsbeError
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     try:
-        with showing_log():
-            print(import_module(f"rsbe.cli.{arguments.command}").run(arguments))
+        with showing_log(), ExitStack() as cleanup:
+            print(import_module(f"rsbe.cli.{arguments.command}").run(arguments, cleanup))
     except RsbeError as error:
         print(f"rsbe: {error}", file=sys.stderr)
         return error.exit_code

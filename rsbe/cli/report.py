@@ -1,27 +1,44 @@
 """rsbe report"""
 
 from argparse import Namespace
+from contextlib import ExitStack
 
-from rsbe.cli.scores import model_of, opened, roles_of, scores_input
+from rsbe.analysis.decisions import Decisions
+from rsbe.analysis.investigation import Investigation
+from rsbe.analysis.learnt_risk import RiskModel
+from rsbe.analysis.wording import counted
+from rsbe.cli.job import Job, check_apart, side_input
+from rsbe.cli.searching import search_of
+from rsbe.columns import RISK_COLUMNS, prefixes_of
+from rsbe.engines.local import LocalEngine
 from rsbe.errors import RsbeError
-from rsbe.io.paths import StoragePath, check_target, publish, scratch_beside
-from rsbe.spark.findings import gather
+from rsbe.io.paths import StoragePath, check_target, write_file
+from rsbe.report.gather import gather
+from rsbe.report.page import render
+from rsbe.report.summary import summary
 
 
-def run(arguments: Namespace) -> str:
+def run(arguments: Namespace, cleanup: ExitStack) -> str:
     if not arguments.output.lower().endswith((".html", ".htm")):
         raise RsbeError("A report is one HTML page, so --output must end in .html.")
-    source, target = scores_input(arguments), StoragePath.of(arguments.output)
-    model = model_of(arguments)
-    source.check_apart_from(target)
-    check_target(target, arguments.overwrite, None)
-    with opened(arguments, source, model) as scores:
-        found = gather(scores, model, roles_of(arguments, scores.frame.columns))
-    from rsbe.report.page import render
-
-    with scratch_beside(target) as scratch:
-        (scratch / target.name).write(render(found, StoragePath.of(source.address).name).encode())
+    if arguments.summary and not arguments.summary.lower().endswith(".json"):
+        raise RsbeError("--summary is a JSON file, so it must end in .json.")
+    job, addresses = Job(arguments, cleanup), list(filter(None, [arguments.output, arguments.summary]))
+    check_apart(addresses)
+    for target in map(StoragePath.of, addresses):
+        job.source.check_apart_from(target)
         check_target(target, arguments.overwrite, None)
-        publish(scratch / target.name, target)
-    unlike = " The corpus looks unlike the model's training data." * bool(found.differences)
-    return f"Wrote {target}: {found.flagged:,} of {found.scored:,} scored reviews are flagged.{unlike}"
+    decisions = Decisions.of([LocalEngine().read(side_input(address)) for address in arguments.decisions])
+
+    found = search_of(job)
+    stored_risk = next(iter(prefixes_of(found.table.corpus.columns, RISK_COLUMNS)), None)
+    investigation = Investigation(found, RiskModel.of(job.model), None if arguments.model else stored_risk)
+    findings = gather(investigation, decisions, job.source.lasting_address)
+    write_file(StoragePath.of(arguments.output), render(findings).encode(), arguments.overwrite)
+    if arguments.summary:
+        write_file(StoragePath.of(arguments.summary), summary(findings), arguments.overwrite)
+
+    counts = findings.counts
+    cases = f"{counted(counts.cases, 'case')} among" if counts.cases else "Nothing stands out among"
+    flags = f" {counts.flagged:,} of {counts.scored:,} scored reviews are flagged." if counts.scored else ""
+    return f"Wrote {StoragePath.of(arguments.output)}. {cases} {counted(counts.reviews, 'review')}.{flags}"

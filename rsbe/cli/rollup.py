@@ -1,19 +1,21 @@
 """rsbe rollup"""
 
 from argparse import Namespace
+from contextlib import ExitStack
 
-from rsbe.cli.scores import model_of, opened, roles_of, scores_input
-from rsbe.spark.rollup import roll_up
-from rsbe.spark.write import check_early, open_output
+from rsbe.analysis.rollup import roll_up
+from rsbe.cli.job import Job
+from rsbe.cli.searching import search_of
 
 
-def run(arguments: Namespace) -> str:
-    source, by = scores_input(arguments), arguments.by
-    model = model_of(arguments)
-    check_early(arguments.output, source, arguments.overwrite)
-    with opened(arguments, source, model) as scores:
-        output = open_output(scores.frame.sparkSession, arguments.output, source, arguments.overwrite, kind="rollup")
-        roles = roles_of(arguments, scores.frame.columns)
-        table = roll_up(scores.facts(roles), by, roles, model.calibration.false_alarm_rate)
-        counts = output.write_ranked(table, {"input": source.address, "model_id": model.id})
-    return f"Wrote {counts['rows']:,} {by}s to {output}. Those with the highest suspicion are the ones to look at."
+def run(arguments: Namespace, cleanup: ExitStack) -> str:
+    job = Job(arguments, cleanup)
+    output = job.output(arguments.output, "rollup")
+    found = search_of(job)
+    table, left_out = roll_up(found, arguments.by)
+    about = {"input": job.source.address, "model_id": found.table.scores.model_id, "left_out": left_out}
+    record = output.write(table, lambda _: about)
+    return (
+        f"Wrote {record['rows']:,} rows, one for each {arguments.by}, to {output}. "
+        "Those with the highest suspicion are the ones to look at."
+    )

@@ -8,6 +8,7 @@ import pandas as pd
 from rsbe.config import Settings
 from rsbe.datasets.labels import Labelled
 from rsbe.datasets.splits import folds, inseparable
+from rsbe.evaluation.comparison import Predictions, compare
 from rsbe.evaluation.intervals import intervals
 from rsbe.evaluation.metrics import measure
 from rsbe.model.folder import Model
@@ -18,16 +19,24 @@ from rsbe.training.train import train_model
 log = logging.getLogger(__name__)
 
 
+def _predictions(model: Model, data: Labelled) -> Predictions:
+    scores = Scorer(model).score(data.texts)
+    if unscored := scores.fake_probability.isna().sum():
+        log.info("%d of %d reviews were not scored, and count as not flagged.", unscored, len(scores))
+    return Predictions(scores.fake_probability.to_numpy(float, na_value=np.nan), scores.flagged.to_numpy(bool, na_value=False))
+
+
+def compare_models(models: list[Model], data: Labelled) -> pd.DataFrame:
+    return compare([_predictions(model, data) for model in models], data)
+
+
 def evaluate_model(model: Model, data: Labelled) -> pd.DataFrame:
     """One row for each measure, at the decision point 0.5 and at the model's own threshold.
 
     With sampling weights these are estimates for the whole corpus, and those at the threshold have intervals.
     """
-    scores = Scorer(model).score(data.texts)
-    probability = scores.fake_probability.to_numpy(float, na_value=np.nan)
-    if unscored := scores.fake_probability.isna().sum():
-        log.info("%d of %d reviews were not scored, and count as not flagged.", unscored, len(scores))
-    flagged = scores.flagged.to_numpy(bool, na_value=False)
+    found = _predictions(model, data)
+    probability, flagged = found.scores, found.accused
     decisions = {"at 0.5": None, "at threshold": flagged}
     table = pd.DataFrame(
         {name: measure(data.fake, probability, each, data.weights) for name, each in decisions.items()}

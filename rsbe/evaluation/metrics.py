@@ -6,6 +6,7 @@ from sklearn import metrics
 from rsbe.arrays import Flags, Floats
 
 _BINS = 10
+_TOP = 0.01
 
 
 def measure(
@@ -13,7 +14,7 @@ def measure(
 ) -> dict[str, float]:
     """In percent, with fake as the positive class. The decision point is 0.5 unless `decided` is given.
 
-    An unscored review has the probability NaN. It counts as passed, and stays out of the last three measures.
+    An unscored review has the probability NaN. It counts as passed, and stays out of the last four measures.
     """
     decided = probability > 0.5 if decided is None else decided
     weights = np.ones(len(fake)) if weights is None else weights
@@ -34,9 +35,19 @@ def measure(
         "false_alarm_rate": false_alarms,
         "roc_auc": metrics.roc_auc_score(labels, scores, sample_weight=counted) if ranked else np.nan,
         "pr_auc": metrics.average_precision_score(labels, scores, sample_weight=counted) if ranked else np.nan,
+        "precision_in_top_1%": top_precision(labels, scores, counted) if len(labels) else np.nan,
         "calibration_error": _calibration_error(labels, scores, counted) if len(labels) else np.nan,
     }
     return {name: 100 * float(value) for name, value in measures.items()}
+
+
+def top_precision(fake: Flags, scores: Floats, weights: Floats) -> float:
+    """The share of fakes among the 1% with the highest scores. Reviews that tie at the edge share the room left."""
+    _, ranks = np.unique(-scores, return_inverse=True)
+    sizes, fakes = np.bincount(ranks, weights), np.bincount(ranks, weights * fake)
+    room = _TOP * sizes.sum()
+    taken = np.clip(room - (np.cumsum(sizes) - sizes), 0, sizes)
+    return float(taken @ (fakes / sizes) / room)
 
 
 def _calibration_error(fake: Flags, probability: Floats, weights: Floats) -> float:

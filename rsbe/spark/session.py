@@ -1,5 +1,6 @@
 """Join the Spark that is there, or start one in this process."""
 
+import logging
 import os
 import re
 import shutil
@@ -8,29 +9,42 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import pyspark
 from py4j.protocol import Py4JError
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 
 from rsbe.errors import JobFailed, RsbeError
+
+log = logging.getLogger(__name__)
 
 _QUIET = Path(__file__).with_name("log4j2.properties")
 # G1's background work takes a tenth of a job's time where the tasks have every core.
 _BATCH_COLLECTOR = "-XX:-UseG1GC -XX:-UseSerialGC -XX:+UseParallelGC"
 _LOOPBACK = "127.0.0.1"
-_SQL_SETTINGS = {
-    "spark.sql.caseSensitive": "true",  # `id` and `ID` are two columns in a JSON file.
+# For classic Spark alone: serverless compute forbids them, and nothing depends on them.
+_CLASSIC_SETTINGS = {
+    "spark.sql.caseSensitive": "true",  # A Parquet result may then have both `id` and `ID`.
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
-    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # product=007 is not 7.
-    "spark.sql.legacy.parquet.nanosAsLong": "true",
-    "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
-    # Spark takes a file that our reader parses to be a few bytes. So it may broadcast only what it has measured.
-    "spark.sql.autoBroadcastJoinThreshold": "-1",
-    "spark.sql.adaptive.autoBroadcastJoinThreshold": "10MB",
 }
+_cores: "WeakKeyDictionary[SparkSession, int]" = WeakKeyDictionary()
+_CONNECT = "sc://"
+
+
+def is_connect(spark: SparkSession) -> bool:
+    return ".connect." in type(spark).__module__
+
+
+def cores(spark: SparkSession) -> int:
+    """How many tasks run at once. A range has so many partitions, which a Connect session can see too."""
+    if spark not in _cores:
+        [(last,)] = spark.range(100_000).select(F.spark_partition_id().alias("id")).agg(F.max("id")).collect()
+        _cores[spark] = last + 1
+    return _cores[spark]
 
 
 def first_lines(error: Exception) -> str:
@@ -58,6 +72,8 @@ def check_java() -> None:
 
 
 def _start(master: str | None, conf: Mapping[str, str]) -> SparkSession:
+    if remote := master if (master or "").startswith(_CONNECT) else not master and os.environ.get("SPARK_REMOTE"):
+        return SparkSession.builder.remote(remote).config(map=dict(conf)).getOrCreate()
     launch = SparkConf(loadDefaults=False).setAll(list(conf.items()))
     if master:
         launch.setMaster(master)
@@ -76,6 +92,7 @@ def _start(master: str | None, conf: Mapping[str, str]) -> SparkSession:
     if str(settings.get("spark.master")).startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         defaults |= {"spark.driver.host": _LOOPBACK, "spark.driver.bindAddress": _LOOPBACK, "spark.ui.enabled": "false"}
+        defaults["spark.sql.session.timeZone"] = "UTC"  # as in one process, so that both give a review the same day
         # Spark's 200 are for a cluster. On one machine each costs a file, for every task of every shuffle.
         defaults["spark.sql.shuffle.partitions"] = str(4 * (os.cpu_count() or 1))
     for key, value in defaults.items():
@@ -98,14 +115,34 @@ def sql_settings(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[N
                 spark.conf.set(key, before)
 
 
+def _running() -> SparkSession | None:
+    """The caller's session, also one that another thread started."""
+    if "DATABRICKS_RUNTIME_VERSION" in os.environ or SparkContext._active_spark_context:
+        return SparkSession.getActiveSession() or SparkSession.builder.getOrCreate()
+    try:
+        return SparkSession.active()
+    except PySparkException:
+        return None
+
+
+def _still_to_set(spark: SparkSession, master: str | None, conf: Mapping[str, str]) -> dict[str, str]:
+    """What `--conf` asks of a session that is running already. What it can no longer take is refused."""
+    if master and not is_connect(spark) and master != spark.conf.get("spark.master"):
+        log.warning("Spark is running already, on %s, so --master %s is not used.", spark.conf.get("spark.master"), master)
+    changed = {key: value for key, value in conf.items() if spark.conf.get(key, None) != value}
+    if fixed := [key for key in changed if not spark.conf.isModifiable(key)]:
+        raise RsbeError(f"Spark is running already, and cannot change {fixed[0]}. Set it where the session starts.")
+    return changed
+
+
 @contextmanager
 def spark_session(master: str | None = None, conf: Mapping[str, str] | None = None) -> Iterator[SparkSession]:
     """A session for one command. One that was already running is left running, with its settings as they were."""
-    on_databricks, conf = "DATABRICKS_RUNTIME_VERSION" in os.environ, conf or {}
-    running = SparkSession.builder.getOrCreate() if on_databricks else SparkSession.getActiveSession()
+    running, conf = _running(), conf or {}
     spark = running or _start(master, conf)
     try:
-        with sql_settings(spark, {key: conf.get(key, value) for key, value in _SQL_SETTINGS.items()}):
+        ours = {} if is_connect(spark) else {key: value for key, value in _CLASSIC_SETTINGS.items() if key not in conf}
+        with sql_settings(spark, ours | (_still_to_set(spark, master, conf) if running else {})):
             yield spark
     except (PySparkException, Py4JError) as error:
         raise JobFailed(f"Spark failed, and no earlier result was changed: {first_lines(error)}") from error

@@ -11,10 +11,10 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.functions import pandas_udf
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from rsbe.columns import added_columns, score_names, text_columns
+from rsbe.columns import SCORE_COLUMNS, added_columns, score_names, text_columns
 from rsbe.model.folder import Model
 from rsbe.scoring.job import score_schema
-from rsbe.spark.expressions import joined_text
+from rsbe.spark.expressions import columns_of, joined_text
 
 if TYPE_CHECKING:
     from rsbe.scoring.scorer import Scorer
@@ -60,19 +60,18 @@ def scoring_udf(model: Model, explain: bool = False) -> Any:
     return pandas_udf(score, from_arrow_schema(score_schema(explain))).asNondeterministic()  # type: ignore[call-overload]
 
 
-def add_scores(
-    frame: DataFrame,
-    model: Model,
-    text_column: str | Sequence[str] | None,
-    prefix: str = "",
-    malformed: Column | None = None,
-    explain: bool = False,
-) -> DataFrame:
-    text = joined_text(frame, text_columns(frame.columns, text_column))
+def with_scores(frame: DataFrame, text: Column, model: Model, names: list[str], malformed: Column | None = None) -> DataFrame:
+    """The frame with the score columns under these names, and the evidence if there is a name for it."""
+    explain = len(names) > len(SCORE_COLUMNS)
     scores = {name: F.col(_SCORES)[name] for name in score_names(explain)}
-    names = added_columns(frame.columns, scores, prefix)
     if malformed is not None:
-        text = F.when(malformed, "").otherwise(text)
         scores["status"] = F.when(malformed, "malformed").otherwise(scores["status"])
     scored = frame.select("*", scoring_udf(model, explain)(text).alias(_SCORES))
-    return scored.select("*", *map(Column.alias, scores.values(), names)).drop(_SCORES)
+    added = (score.alias(name) for score, name in zip(scores.values(), names, strict=True))
+    return scored.select("*", *added).drop(_SCORES)
+
+
+def transform(frame: DataFrame, model: Model, text_column: str | Sequence[str] | None, prefix: str, explain: bool) -> DataFrame:
+    """Score a caller's frame, which may be a stream, as it is partitioned."""
+    text = joined_text(columns_of(frame), text_columns(frame.columns, text_column, model.text_columns))
+    return with_scores(frame, text, model, added_columns(frame.columns, score_names(explain), prefix))

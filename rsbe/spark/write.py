@@ -1,131 +1,178 @@
-"""The one way out: a Parquet folder, one text file or a catalog table, whole or not at all."""
+"""A Spark corpus as a Parquet folder, one text file or a catalog table, whole or not at all."""
 
 import uuid
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
+import msgspec
+import polars as pl
+import pyarrow as pa
 from pyspark.errors import AnalysisException
-from pyspark.sql import Column, DataFrame, Observation, SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from rsbe.columns import CAMPAIGN_COLUMNS, SCORE_COLUMNS
+from rsbe.engines.base import Corpus, Describe, Earlier, Output
+from rsbe.engines.local import LocalOutput
+from rsbe.engines.stacking import stacked_names, stacked_schema, widened
 from rsbe.errors import RsbeError
-from rsbe.io.address import Input, could_be_table, may_name_a_table
-from rsbe.io.paths import StoragePath
-from rsbe.io.records import ReadOptions
+from rsbe.io.address import Input, could_be_table
+from rsbe.io.kinds import kind_by_columns
+from rsbe.io.parquet import count_rows
+from rsbe.io.paths import StoragePath, scratch_beside
 from rsbe.io.results import Result
-from rsbe.io.write import ROW
-from rsbe.spark.read import read, user_columns
+from rsbe.io.write import ROW, batches_in_order
+from rsbe.spark.corpus import SparkCorpus
+from rsbe.spark.expressions import column
 from rsbe.spark.session import first_lines
+from rsbe.spark.transfer import arrow_schema, spark_schema, to_spark
 
 _TRANSACTIONAL = ("delta", "iceberg")
-# By these columns, whatever their prefix, a table is known as an earlier result of each kind.
-_OWN_COLUMNS = {
-    "scores": SCORE_COLUMNS,
-    "campaigns": CAMPAIGN_COLUMNS,
-    "sentences": ("position", "sentence", "reviews"),
-    "rollup": ("flagged_share", "suspicion"),
-}
-# Called once the rows are written. Gives the run's settings and counts, with `rows` among them.
-Record = Callable[[], dict[str, Any]]
+_RECORD_PROPERTY = "rsbe.record"
 
 
-class Output(ABC):
-    """Making one checks that it may be written."""
-
-    appending: bool  # whether there are earlier rows to add to
-    is_text = is_csv = False
-
-    @abstractmethod
-    def _write(self, frame: DataFrame, record: Record) -> None: ...
-
-    def write(self, frame: DataFrame, about: Mapping[str, Any], **measures: Column) -> dict[str, Any]:
-        """Write, and give the number of `rows` and each of the aggregates. With `about`, they are the record."""
-        counts = Observation()
-        named = (measure.alias(name) for name, measure in {"rows": F.count(F.lit(1)), **measures}.items())
-        self._write(frame.observe(counts, *named), lambda: {**about, **counts.get})
-        return counts.get
-
-    def write_ranked(self, frame: DataFrame, about: Mapping[str, Any]) -> dict[str, Any]:
-        """A text file keeps the frame's order."""
-        return self.write(frame.withColumn(ROW, F.monotonically_increasing_id()), about)
-
-    @abstractmethod
-    def earlier(self, spark: SparkSession, model_column: str) -> DataFrame: ...
+def _record(frame: DataFrame, describe: Describe, tallied: Sequence[str]) -> dict[str, Any]:
+    """From rows that are written or staged already, so that counting them scores nothing again."""
+    counts = frame.groupBy(*map(column, tallied)).count().collect()
+    tally = pl.DataFrame([tuple(row) for row in counts], [*tallied, "rows"], orient="row", infer_schema_length=None)
+    return describe(tally) | {"rows": sum(tally["rows"])}
 
 
-def open_output(
-    spark: SparkSession | None, address: str, source: Input, overwrite: bool, append: bool = False, kind: str = "scores"
-) -> Output:
-    if spark and may_name_a_table(address) and spark.catalog.databaseExists(address.rpartition(".")[0]):
-        return _CatalogTable(spark, address, source, overwrite, append, kind)
-    return _Files(Result(address, source, overwrite, append, kind))
+def _stacked(earlier: Earlier, new: DataFrame) -> tuple[DataFrame | None, DataFrame]:
+    """The earlier rows that stay and the new ones, in one schema. The first is None if the earlier result can stay whole."""
+    kept = earlier.corpus.join(earlier.replaced, "anti")
+    assert isinstance(kept, SparkCorpus)
+    old = kept.named()
+    schema = stacked_schema(arrow_schema(old), arrow_schema(new), lambda name: new.where(column(name).isNotNull()).isEmpty())
+    fields = spark_schema(schema)
+
+    def in_types(frame: DataFrame) -> DataFrame:
+        values = ((column(each.name) if each.name in frame.columns else F.lit(None), each) for each in fields)
+        return frame.select(*(value.cast(field.dataType).alias(field.name) for value, field in values))
+
+    stays_whole = in_types(old).dtypes == old.dtypes and not earlier.replaced.count()
+    return None if stays_whole else in_types(old), in_types(new)
 
 
-def check_early(address: str, source: Input, overwrite: bool, append: bool = False) -> None:
-    """What can be checked of an output before Spark starts."""
-    if not may_name_a_table(address):
-        open_output(None, address, source, overwrite, append)
-
-
-class _Files(Output):
+class FileOutput(Output):
     def __init__(self, result: Result) -> None:
-        self._result = result
-        self.appending, self.is_text, self.is_csv = result.appending, result.is_text, result.is_csv
+        self._result, self.appending = result, result.appending
 
     def __str__(self) -> str:
         return str(self._result.target)
 
-    def earlier(self, spark: SparkSession, model_column: str) -> DataFrame:
-        return user_columns(read(spark, Input.find(str(self), ReadOptions(text_columns=(model_column,)))).frame)
+    def write(
+        self, corpus: Corpus, describe: Describe, tallied: Sequence[str] = (), earlier: Earlier | None = None
+    ) -> dict[str, Any]:
+        if not isinstance(corpus, SparkCorpus):  # A small result that is on the driver already.
+            return LocalOutput(self._result).write(corpus, describe, tallied)
+        if self._result.is_text:
+            return self._write_text(corpus, describe, tallied, earlier)
+        kept, new = _stacked(earlier, corpus.named()) if earlier else (None, corpus.named())
+        record: dict[str, Any] = {}
 
-    def _write(self, frame: DataFrame, record: Record) -> None:
         def write_parts(folder: StoragePath) -> dict[str, Any]:
-            (frame.sortWithinPartitions(ROW) if self.is_text else user_columns(frame)).write.parquet(folder.for_spark)
-            return record()
+            record.update(_record(_written(new, folder), describe, tallied))
+            if kept:
+                kept.write.mode("append").parquet(folder.for_spark)
+            elif earlier:
+                for part in self._result.target.parts():
+                    part.duplicate(folder / part.name)
+            return record
 
-        self._result.write(user_columns(frame).columns, write_parts)
+        self._result.write_folder(new.columns, write_parts)
+        return record
+
+    def _write_text(
+        self, corpus: SparkCorpus, describe: Describe, tallied: Sequence[str], earlier: Earlier | None
+    ) -> dict[str, Any]:
+        with scratch_beside(self._result.target) as scratch:
+            written, batches = _through_parts(corpus, scratch / "parts")
+            counted = written.select(*(corpus.column(name).alias(name) for name in tallied))
+            record, names = _record(counted, describe, tallied), corpus.columns
+            if earlier:
+                kept = earlier.corpus.join(earlier.replaced, "anti")
+                assert isinstance(kept, SparkCorpus)
+                names = stacked_names(kept.columns, names)
+                batches = widened(chain(_through_parts(kept, scratch / "earlier")[1], batches), names)
+            self._result.write_batches(pa.schema((name, pa.string()) for name in names), batches, lambda: record)
+        return record
 
 
-class _CatalogTable(Output):
+def _written(frame: DataFrame, folder: StoragePath) -> DataFrame:
+    """Write Parquet parts that the driver can see too, and read them again."""
+    frame.write.parquet(folder.for_spark)
+    again = frame.sparkSession.read.schema(frame.schema).parquet(folder.for_spark_to_read)
+    parts = folder.parts() if folder.exists() else []
+    # Spark writes a part even for no rows. Where the storage is not shared, the driver sees only some, or none.
+    if not parts or sum(map(count_rows, parts)) != again.count():
+        raise RsbeError("The driver cannot see all that the executors wrote. Choose an output that every node shares.")
+    return again
+
+
+def _through_parts(corpus: SparkCorpus, folder: StoragePath) -> tuple[DataFrame, Iterator[pa.Table]]:
+    """The rows on disk, and as batches on the driver in the order of the input."""
+    frame = corpus.frame.withColumnRenamed(f"c{corpus.names.index(ROW)}", ROW).sortWithinPartitions(ROW)
+    written, schema = _written(frame, folder), arrow_schema(frame)
+    return written, (table.cast(schema).rename_columns(corpus.names) for table in batches_in_order(folder))
+
+
+def table_record(spark: SparkSession, name: str) -> dict[str, Any]:
+    """The record that a catalog table keeps among its properties."""
+    if not spark.catalog.tableExists(name):
+        return {}
+    properties = {row[0]: row[1] for row in spark.sql(f"SHOW TBLPROPERTIES {name}").collect()}
+    return msgspec.json.decode(bytes.fromhex(properties.get(_RECORD_PROPERTY, "7b7d")), type=dict[str, Any])
+
+
+class TableOutput(Output):
     def __init__(self, spark: SparkSession, name: str, source: Input, overwrite: bool, append: bool, kind: str) -> None:
-        self._name, self._format, self._exists = name, source.format, spark.catalog.tableExists(name)
+        self._spark, self._name, self._kind, self._exists = spark, name, kind, spark.catalog.tableExists(name)
+        self._format = None if source.sources else source.format
         self.appending = append and self._exists
         if not self._exists:
             return
         if could_be_table(source.address) and spark.catalog.getTable(source.address) == spark.catalog.getTable(name):
             raise RsbeError(f"The table {name} is the input. Choose another output.")
-        if not all(any(each.endswith(ours) for each in spark.table(name).columns) for ours in _OWN_COLUMNS[kind]):
-            raise RsbeError(f"rsbe did not write the table {name}, which stays as it is. Choose another output.")
+        if kind != (table_record(spark, name).get("kind") or kind_by_columns(spark.table(name).columns)):
+            raise RsbeError(f"rsbe did not write the table {name} as {kind}, so it stays as it is. Choose another output.")
         if not (overwrite or append):
             raise RsbeError(f"The table {name} exists. Choose another output, or replace it with --overwrite.")
 
     def __str__(self) -> str:
         return f"the table {self._name}"
 
-    def earlier(self, spark: SparkSession, model_column: str) -> DataFrame:
-        return spark.table(self._name)
-
-    def _write(self, frame: DataFrame, record: Record) -> None:
-        spark, writer = frame.sparkSession, user_columns(frame).write
+    def write(
+        self, corpus: Corpus, describe: Describe, tallied: Sequence[str] = (), earlier: Earlier | None = None
+    ) -> dict[str, Any]:
+        frame = corpus.staged().named() if isinstance(corpus, SparkCorpus) else to_spark(self._spark, corpus.collect())
+        record = _record(frame, describe, tallied)
+        kept, new = _stacked(earlier, frame) if earlier else (None, frame)
         try:
-            if self.appending:
-                writer.format(self._provider(spark)).saveAsTable(self._name, mode="append")
-            elif not self._exists:
-                writer.saveAsTable(self._name, self._format)
-            elif (provider := self._provider(spark)) in _TRANSACTIONAL:
-                writer.saveAsTable(self._name, provider, "overwrite", overwriteSchema="true")
-            else:  # Spark would drop the table first, and a failed run would leave nothing.
-                schema = self._name.rpartition(".")[0]
-                new, old = (f"{schema}.rsbe_{role}_{uuid.uuid4().hex[:12]}" for role in ("new", "earlier"))
-                writer.saveAsTable(new, self._format)
-                spark.sql(f"ALTER TABLE {self._name} RENAME TO {old}")
-                spark.sql(f"ALTER TABLE {new} RENAME TO {self._name}")
-                spark.sql(f"DROP TABLE {old}")
+            if earlier and not kept:
+                new.write.format(self._provider()).saveAsTable(self._name, mode="append")
+            else:
+                self._replace(kept.union(new) if kept else new)
+            # In hexadecimal, so that no text of the user's becomes part of the statement.
+            stored = msgspec.json.encode({"kind": self._kind, **record}).hex()
+            self._spark.sql(f"ALTER TABLE {self._name} SET TBLPROPERTIES ('{_RECORD_PROPERTY}' = '{stored}')")
         except AnalysisException as error:
             raise RsbeError(f"Spark cannot write {self}: {first_lines(error)}") from None
+        return record
 
-    def _provider(self, spark: SparkSession) -> str:
-        details = {row[0]: row[1] for row in spark.sql(f"DESCRIBE EXTENDED {self._name}").collect()}
+    def _replace(self, frame: DataFrame) -> None:
+        if not self._exists:
+            frame.write.saveAsTable(self._name, self._format)
+        elif (provider := self._provider()) in _TRANSACTIONAL:
+            frame.write.saveAsTable(self._name, provider, "overwrite", overwriteSchema="true")
+        else:  # Spark would drop the table first, and a failed run would leave nothing.
+            schema = self._name.rpartition(".")[0]
+            new, old = (f"{schema}.rsbe_{role}_{uuid.uuid4().hex[:12]}" for role in ("new", "earlier"))
+            frame.write.saveAsTable(new, self._format)
+            self._spark.sql(f"ALTER TABLE {self._name} RENAME TO {old}")
+            self._spark.sql(f"ALTER TABLE {new} RENAME TO {self._name}")
+            self._spark.sql(f"DROP TABLE {old}")
+
+    def _provider(self) -> str:
+        details = {row[0]: row[1] for row in self._spark.sql(f"DESCRIBE EXTENDED {self._name}").collect()}
         return str(details.get("Provider", "")).lower()
