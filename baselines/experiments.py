@@ -1,7 +1,7 @@
 """The protocol: which reviews train, which test, and how one system is run on them."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -16,18 +16,21 @@ from baselines.neural import COMPARATORS
 from rsbe.arrays import Ints
 from rsbe.calibration.threshold import sigmoid
 from rsbe.config import Settings, make_settings
+from rsbe.datasets.corpus import LabelledTokens, split_in_memory
+from rsbe.datasets.held_out import Shares
 from rsbe.datasets.labels import Labelled
 from rsbe.datasets.splits import folds, inseparable
 from rsbe.networks.rsbe import Rsbe
 from rsbe.networks.stack import Stack
-from rsbe.scoring.forward import log_odds
 from rsbe.scoring.scorer import Scorer
+from rsbe.text import TEXT_RULES
 from rsbe.text.tokenise import tokenise
 from rsbe.training.train import Trained, train_model, train_network
 
 _ROOT = Path(__file__).parents[1]
 # rsbe-plus as `rsbe train` makes it, with a share held out to calibrate on; and with the test texts as --unlabelled.
 CALIBRATED, ADAPTED = "rsbe-plus-calibrated", "rsbe-plus-adapted"
+_PAPERS_RULES = 1  # The papers' models read every token.
 _FOLDS = 5
 _SEEDS = 3
 _DOCTOR = {
@@ -43,6 +46,8 @@ _DECIDING_CODE = (
     *(
         "rsbe/config.py",
         "rsbe/text/*.py",
+        "rsbe/datasets/*.py",
+        "rsbe/calibration/*.py",
         "rsbe/networks/*.py",
         "rsbe/scoring/*.py",
         "rsbe/training/*.py",
@@ -130,7 +135,7 @@ class Protocol:
 
 
 def _units(reviews: pd.DataFrame, groups: pd.Series | None = None) -> Ints:
-    return inseparable(tokenise(reviews.text).reviews, None if groups is None else list(groups))
+    return inseparable(tokenise(reviews.text, _PAPERS_RULES).reviews, None if groups is None else list(groups))
 
 
 def five_folds(
@@ -140,10 +145,10 @@ def five_folds(
     return [(reviews.iloc[training], reviews.iloc[test]) for training, test in rows]
 
 
-def _midpoint(trained: Trained) -> float:
+def _midpoint(trained: Trained, stopping: LabelledTokens) -> float:
     """Halfway between the classes' mean scores on the stopping reviews: an even base rate, as in the papers."""
-    scores, fake = log_odds(trained.network, trained.stopping.reviews), trained.stopping.fake
-    return float(scores[fake].mean() + scores[~fake].mean()) / 2
+    scores = trained.log_odds(stopping.texts)
+    return float(scores[stopping.fake].mean() + scores[~stopping.fake].mean()) / 2
 
 
 def perform(run: Run) -> dict[str, Any]:
@@ -163,17 +168,24 @@ def perform(run: Run) -> dict[str, Any]:
         return {"probability": Scorer(model).score(plain).fake_probability.to_numpy(float, na_value=np.nan)}
 
     own: dict[str, Any] = {"make": COMPARATORS[run.system]} if run.system in COMPARATORS else {}
-    trained = train_network(tokenise(run.training.text), fake, _units(run.training), run.settings, **own)
-    texts = tokenise(unlabelled.text)
+    rules = TEXT_RULES if run.settings.is_plus else _PAPERS_RULES
+    reviews = LabelledTokens(tokenise(run.training.text, rules), fake, np.ones(len(fake)))
+    shares = replace(Shares.of(run.settings, len(fake), int((~fake).sum())), calibration=0)
+    corpus = split_in_memory(reviews, None, shares, run.settings, rules)
+    # The papers' recipes were fixed with the stopping reviews as they come, even where training balances the classes.
+    trained = train_network(corpus.balanced_for(run.settings) if run.settings.is_plus else corpus, run.settings, **own)
+    texts = tokenise(unlabelled.text, rules)
     outcome = {
         # rsbe-plus learns at an even base rate, and its linear term has seen the stopping reviews.
-        "probability": sigmoid(trained.log_odds(texts) - (0 if run.settings.is_plus else _midpoint(trained))),
+        "probability": sigmoid(
+            trained.log_odds(texts) - (0 if run.settings.is_plus else _midpoint(trained, corpus.stopping))
+        ),
         "best_epoch": trained.record["best_epoch"],
     }
     with torch.no_grad():
         if isinstance(trained.network, Rsbe):
-            _, self_attention, attention = trained.network.attend(trained.vocabulary.encode(texts))
+            _, self_attention, attention = trained.network.attend(trained.reader.encode(texts))
             outcome |= {"self_attention": self_attention.mean(dim=1).numpy(), "attention": attention.numpy()}
         elif isinstance(trained.network, Stack) and run.system == "cnn":
-            outcome["features"] = trained.network.features(trained.vocabulary.encode(texts)).numpy()
+            outcome["features"] = trained.network.features(trained.reader.encode(texts)).numpy()
     return outcome

@@ -14,6 +14,7 @@ RISK_COLUMNS = ("risk", "reasons", "case_id")
 EVIDENCE = "evidence"
 SCORED_TEXT = "scored_text"  # in a sample, where no usual name would find it
 WEIGHT = "sampling_weight"
+SAMPLE_ID = "sample_id"  # the same in every row of one draw, so that samples can be concatenated
 LABEL_SOURCE = "label_source"  # holds `queue` in a file of moderators' decisions
 OWN_PREFIX = "_rsbe_"  # of working columns, which reach no output
 DATE_ORDERS = ("day-first", "month-first")

@@ -8,12 +8,13 @@ from contextlib import nullcontext
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from rsbe.errors import RsbeError
 from rsbe.model.folder import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def _log_run(model: Model) -> str:
     )
     with nullcontext() if mlflow.active_run() else mlflow.start_run(), tempfile.TemporaryDirectory() as folder:
         mlflow.log_params({**model.training["settings"], "model_id": model.id})
-        for epoch, loss in enumerate(model.training["stopping_losses"], 1):
+        for epoch, loss in enumerate(model.training.get("stopping_losses", []), 1):
             mlflow.log_metric("stopping_loss", loss, step=epoch)
         mlflow.log_metrics(
             {name: getattr(rule, name) for name in ("recall", "false_alarm_rate", "threshold", "base_rate")}
@@ -88,7 +89,7 @@ class _Pyfunc:
 
         self._scorer = Scorer(Model.load(folder))
 
-    def predict(self, table: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+    def predict(self, table: "pd.DataFrame", params: Any = None) -> "pd.DataFrame":
         return self._scorer.score(table["text"].fillna("").tolist()).set_axis(table.index)
 
 

@@ -9,7 +9,7 @@ from jinja2 import Template
 
 from rsbe.console import showing_log
 from rsbe.errors import RsbeError
-from rsbe.model.card import write_card
+from rsbe.model.card import with_card
 from rsbe.model.folder import STARTER
 from starter import sources
 from starter.recipe import DEFAULT, Recipe, train
@@ -27,7 +27,7 @@ def main() -> None:
         model = train(sources.load(recipe.commercial), recipe)
     checked = recipe.checked.read_text(encoding="utf-8") if recipe.checked.exists() else ""
     about = Template((_HERE / "card.md").read_text(encoding="utf-8"), trim_blocks=True, keep_trailing_newline=True)
-    card = f"{write_card(model)}\n{about.render(commercial=recipe.commercial, checked=checked)}"
+    card = f"{with_card(model).card}\n{about.render(commercial=recipe.commercial, checked=checked)}"
     replace(model, card=card).save(arguments.output, overwrite=True)
     print(card)
 

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from rsbe.arrays import Floats
 from rsbe.calibration.threshold import Sample, at_false_alarm_rate, sigmoid
-from rsbe.model.folder import Calibration, HeldOut, Scores
+from rsbe.model.folder import AtLength, Calibration, HeldOut, Scores
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +20,10 @@ def to_store(log_odds: Floats, weights: Floats) -> Scores:
     return Scores(log_odds[order].round(7).tolist(), weights[order].tolist() if (weights != 1).any() else [])
 
 
-def calibrate(held_out: HeldOut, known_share: Floats, false_alarm_rate: float) -> Calibration:
+def calibrate(
+    held_out: HeldOut, known_share: Floats, false_alarm_rate: float, by_length: tuple[AtLength, ...] = ()
+) -> Calibration:
+    """Platt scaling and a threshold, for held-out scores that are already evened out `by_length`."""
     genuine, fake = (sum(each.weights) or len(each.log_odds) for each in (held_out.genuine, held_out.fake))
     base_rate = fake / (fake + genuine)
     slope, intercept = _platt(Sample.of(held_out.genuine), Sample.of(held_out.fake), base_rate)
@@ -33,6 +36,7 @@ def calibrate(held_out: HeldOut, known_share: Floats, false_alarm_rate: float) -
         genuine_rows=len(held_out.genuine.log_odds),
         fake_rows=len(held_out.fake.log_odds),
         prevalence=base_rate,
+        by_length=by_length,
     )
     rule = at_false_alarm_rate(rule, held_out, false_alarm_rate)
     if rule.false_alarm_rate > false_alarm_rate + 1e-9:

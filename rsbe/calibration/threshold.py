@@ -8,10 +8,14 @@ from msgspec import structs
 
 from rsbe.arrays import Floats
 from rsbe.errors import RsbeError
+from rsbe.model.card import with_card
 from rsbe.model.folder import Calibration, HeldOut, Model, Scores
 
 # Scores move by this much between CPUs, and the review that sets the threshold must stay under it.
 _MARGIN = 1e-6
+# With few calibration reviews a threshold is largely luck. It is set to be this sure of staying within this factor.
+_CONFIDENCE, _TOLERANCE = 0.9, 1.5
+SITE_BASE_RATE = 0.07  # Real sites see 6 to 9% of fakes.
 
 
 def sigmoid(x: Floats) -> Floats:
@@ -48,23 +52,29 @@ class Sample:
         return np.maximum.accumulate(chances[::-1])[::-1]
 
     def quantile(self, level: float) -> float:
-        return float(self.scores[np.searchsorted(np.cumsum(self.weights), level - 1e-9)])
+        return float(self.quantiles(np.array(level)))
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return self.scores[np.searchsorted(np.cumsum(self.weights), levels - 1e-9)]
 
 
 def at_false_alarm_rate(rule: Calibration, held_out: HeldOut, rate: float) -> Calibration:
+    """The lowest threshold whose false-alarm rate is `rate` or less on average, and seldom half as much again."""
     from scipy.special import betaincinv  # Slow to import, and most runs never come here.
 
     genuine, fake = Sample.of(held_out.genuine), Sample.of(held_out.fake)
     chances = genuine.chances_of_more
-    rank = min(int(np.searchsorted(-chances, -rate - 1e-9)), len(chances) - 1)
-    line, chance, tail = genuine.scores[rank], float(chances[rank]), genuine.weights[rank:]
     # For the k-th highest of n, that chance is Beta(k, n + 1 - k). With weights, n is as dense as the tail is.
-    size = tail.sum() / (tail @ tail) + 1
-    low, high = betaincinv(chance * size, (1 - chance) * size, [0.025, 0.975]).tolist()
+    sizes = np.cumsum(genuine.weights[::-1])[::-1] / np.cumsum(genuine.weights[::-1] ** 2)[::-1] + 1
+    beta = chances * sizes, (1 - chances) * sizes
+    safe = (chances <= rate + 1e-9) & (betaincinv(*beta, _CONFIDENCE) <= _TOLERANCE * rate)
+    rank = int(safe.argmax()) if safe.any() else -1
+    line = genuine.scores[rank]
+    low, high = betaincinv(beta[0][rank], beta[1][rank], [0.025, 0.975]).tolist()
     return structs.replace(
         rule,
         threshold=float(sigmoid(np.array(rule.slope * line + rule.intercept))) + _MARGIN,
-        false_alarm_rate=chance,
+        false_alarm_rate=max(rate, float(chances[rank])),
         false_alarm_interval=(low, high),
         recall=float(fake.weights[fake.scores > line].sum()),
     )
@@ -94,7 +104,7 @@ def adjusted(model: Model, false_alarm_rate: float | None = None, prevalence: fl
         rule = at_false_alarm_rate(rule, held_out, false_alarm_rate)
     if prevalence is not None:
         rule = at_prevalence(rule, prevalence)
-    return model if rule is model.calibration else replace(model, calibration=rule)
+    return model if rule is model.calibration else with_card(replace(model, calibration=rule))
 
 
 def held_out_of(model: Model, purpose: str) -> HeldOut:

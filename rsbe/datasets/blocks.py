@@ -12,11 +12,14 @@ import polars as pl
 import pyarrow as pa
 
 from rsbe.arrays import Floats, Ints, hash_runs, offsets_of, runs_within
-from rsbe.datasets.labels import plain_label
-from rsbe.datasets.prepared import SCHEMA, SPLITS
+from rsbe.datasets.held_out import SPLITS, TRAINING, Shares
+from rsbe.datasets.labels import QUEUE, missing_labels, plain_label
+from rsbe.datasets.prepared import SCHEMA
+from rsbe.io.formulas import restored
+from rsbe.text.reading import Reader
 from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import Tokenised, tokenise
-from rsbe.text.vocabulary import Vocabulary, known_share
+from rsbe.text.vocabulary import UNKNOWN, Vocabulary
 
 _CHARACTERS_PER_BLOCK = 2_000_000
 BLOCK_SCHEMA = pa.schema(
@@ -25,9 +28,9 @@ BLOCK_SCHEMA = pa.schema(
         "token_counts": pa.list_(pa.int64()),
         "labels": pa.list_(pa.string()),
         "label_counts": pa.list_(pa.int64()),
-        "left_out": pa.int64(),
+        **dict.fromkeys(["too_short", "unlabelled", "queued"], pa.int64()),
         # One array each, as bytes, which Spark moves without looking inside.
-        **dict.fromkeys(["ids", "spans", "label_numbers", "text_hashes", "places", "rows"], pa.binary()),
+        **dict.fromkeys(["ids", "spans", "label_numbers", "text_hashes", "draws", "rows"], pa.binary()),
     }
 )
 ROW_SCHEMA = pa.schema([*SCHEMA, ("text_hash", pa.int64()), ("order", pa.int64())])
@@ -37,23 +40,33 @@ def _scramble(numbers: Ints, seed: int) -> Ints:
     return pl.Series(numbers).hash(seed).to_numpy().view(np.int64)
 
 
-def to_blocks(batches: Iterator[pa.RecordBatch], seed: int, held_out_share: float) -> Iterator[pa.RecordBatch]:
-    """From `text`, `label`, `group` and `row`. Tokens are counted only in rows that are sure to be for training."""
+def _plain(labels: pa.Array) -> list[str]:
+    coded = labels.dictionary_encode()
+    distinct = list(map(plain_label, coded.dictionary.to_pylist()))
+    return [distinct[number] for number in coded.indices.to_numpy().tolist()]
+
+
+def to_blocks(batches: Iterator[pa.RecordBatch], seed: int, largest: Shares) -> Iterator[pa.RecordBatch]:
+    """From `text`, `label`, `group`, `source` and `row`. Tokens count only in rows that are sure to train."""
     for batch in batches:
         sizes = pl.Series(batch["text"]).str.len_bytes().to_numpy().astype(np.int64)
         for run in runs_within(sizes, _CHARACTERS_PER_BLOCK):
-            yield _block(batch.take(run), seed, held_out_share)
+            yield _block(batch.take(run), seed, largest)
 
 
-def _block(batch: pa.RecordBatch, seed: int, held_out_share: float) -> pa.RecordBatch:
-    texts = tokenise(pl.Series(batch["text"]).to_list())
-    usable = np.flatnonzero(~texts.too_short)
-    texts, batch, left_out = texts.take(usable), batch.take(usable), len(batch) - len(usable)
+def _block(batch: pa.RecordBatch, seed: int, largest: Shares) -> pa.RecordBatch:
+    queued = [plain == QUEUE for plain in _plain(batch["source"])]
+    given = zip(_plain(batch["label"]), queued, strict=True)
+    labelled = np.array([label not in missing_labels(is_queued) for label, is_queued in given], bool)
+    written = zip(pl.Series(batch["text"]).to_list(), queued, strict=True)
+    texts = tokenise([restored(text) if is_queued else text for text, is_queued in written])
+    usable, too_short = np.flatnonzero(labelled & ~texts.too_short), int((labelled & texts.too_short).sum())
+    texts, batch = texts.take(usable), batch.take(usable)
     hashes = hash_runs(texts.token_hashes[texts.reviews.ids], texts.reviews.lengths)
     groups = pl.Series(batch["group"]).str.strip_chars()
     units = np.where((groups == "").to_numpy(), hashes, groups.hash(0).to_numpy().view(np.int64))
-    places: Floats = _scramble(units, seed) / 2.0**64 + 0.5
-    counted = texts.reviews.take(np.flatnonzero(places >= held_out_share))
+    draws: Floats = _scramble(units, seed) / 2.0**64 + 0.5
+    counted = texts.reviews.take(np.flatnonzero(largest.splits(draws) == SPLITS.index(TRAINING)))
     labels = batch["label"].dictionary_encode()
     label_numbers = labels.indices.to_numpy()
     block = {
@@ -61,12 +74,14 @@ def _block(batch: pa.RecordBatch, seed: int, held_out_share: float) -> pa.Record
         "token_counts": np.bincount(counted.ids, minlength=len(texts.tokens)),
         "labels": [plain_label(label) for label in labels.dictionary.to_pylist()],
         "label_counts": np.bincount(label_numbers),
-        "left_out": left_out,
+        "too_short": too_short,
+        "unlabelled": int((~labelled).sum()),
+        "queued": sum(queued),
         "ids": texts.reviews.ids.tobytes(),
         "spans": texts.reviews.spans.tobytes(),
         "label_numbers": label_numbers.tobytes(),
         "text_hashes": hashes.tobytes(),
-        "places": places.tobytes(),
+        "draws": draws.tobytes(),
         "rows": batch["row"].to_numpy().tobytes(),
     }
     return pa.RecordBatch.from_pydict({name: [value] for name, value in block.items()}, BLOCK_SCHEMA)
@@ -78,34 +93,35 @@ class Plan:
 
     words: list[str]
     fake_label: str | None
-    calibration_share: float
-    stopping_share: float
+    shares: Shares
     seed: int
 
     def to_rows(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        vocabulary = Vocabulary(self.words)
+        reader = Reader(Vocabulary(self.words))
         for batch in batches:
             for number in range(len(batch)):
-                yield self._rows({name: batch[name][number] for name in BLOCK_SCHEMA.names}, vocabulary)
+                yield self._rows({name: batch[name][number] for name in BLOCK_SCHEMA.names}, reader)
 
-    def _rows(self, block: dict[str, pa.Scalar], vocabulary: Vocabulary) -> pa.RecordBatch:
+    def _rows(self, block: dict[str, pa.Scalar], reader: Reader) -> pa.RecordBatch:
         def array(name: str, dtype: type) -> np.ndarray:
             return np.frombuffer(block[name].as_buffer(), dtype)
 
         own = Reviews(array("ids", np.int32), array("spans", np.int64).reshape(-1, 3))
-        neither = np.zeros(len(own), bool)
-        texts = Tokenised(pl.Series(block["tokens"].values), own, neither, neither)
+        texts = Tokenised.of(pl.Series(block["tokens"].values), own)
         fake = (np.array(block["labels"].as_py(), object) == self.fake_label)[array("label_numbers", np.int32)]
-        bounds = np.cumsum([self.calibration_share, self.stopping_share * (1 - self.calibration_share)])
-        hashes, encoded = array("text_hashes", np.int64), vocabulary.encode(texts)
+        hashes, encoded = array("text_hashes", np.int64), reader.encode(texts)
+        splits = self.shares.splits(array("draws", np.float64))
+        unknown = own.keep_tokens((encoded.ids == UNKNOWN) & np.repeat(splits != SPLITS.index(TRAINING), own.lengths))
         columns = [
             pa.ListArray.from_arrays(offsets_of(own.lengths).astype(np.int32), encoded.ids),
             pa.ListArray.from_arrays(
                 np.arange(0, own.spans.size + 1, 3, dtype=np.int32), own.spans.ravel().astype(np.int32)
             ),
             pa.nulls(len(own), pa.bool_()) if self.fake_label is None else fake,
-            known_share(texts, encoded).astype(np.float32),
-            pa.array(SPLITS[::-1]).take(np.searchsorted(bounds, array("places", np.float64), "right")),
+            pa.ListArray.from_arrays(
+                offsets_of(unknown.lengths).astype(np.int32), block["tokens"].values.take(unknown.ids)
+            ),
+            pa.array(SPLITS).take(splits),
             hashes,
             _scramble(array("rows", np.int64), self.seed),
         ]

@@ -11,7 +11,16 @@ import numpy as np
 import pandas as pd
 
 from rsbe.arrays import Flags, Floats, Ints
-from rsbe.columns import USUAL_LABEL, WEIGHT, find_column, simplified, text_columns, usual_column
+from rsbe.columns import (
+    LABEL_SOURCE,
+    SAMPLE_ID,
+    USUAL_LABEL,
+    WEIGHT,
+    find_column,
+    simplified,
+    text_columns,
+    usual_column,
+)
 from rsbe.errors import RsbeError
 from rsbe.io.formulas import restored
 
@@ -19,10 +28,14 @@ log = logging.getLogger(__name__)
 
 _MEANS_FAKE = {"deceptive", "fake", "spam"}
 _MEANS_GENUINE = {"genuine", "truthful", "real"}
+UNSURE = "unsure"  # a label that counts as none
+QUEUE = "queue"  # in LABEL_SOURCE
 
 
 @dataclass(frozen=True)
 class Labelled:
+    """Reviews and their labels."""
+
     texts: list[str]
     fake: Flags
     groups: list[object] | None = None
@@ -41,11 +54,15 @@ class Labelled:
 
 @dataclass(frozen=True)
 class LabelledColumns:
+    """The columns of a labelled table."""
+
     text: list[str]
     label: str
     group: str | None
     weight: str | None
     model: str | None
+    sample: str | None = None
+    source: str | None = None
 
     @staticmethod
     def find(
@@ -57,24 +74,37 @@ class LabelledColumns:
             find_column(columns, group) if group else None,
             weight := weight_column(columns),
             "model_id" if weight and "model_id" in columns else None,
+            SAMPLE_ID if weight and SAMPLE_ID in columns else None,
+            LABEL_SOURCE if LABEL_SOURCE in columns else None,
         )
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.text, self.label, *filter(None, [self.group, self.weight, self.model])]))
+        optional = self.group, self.weight, self.model, self.sample, self.source
+        return list(dict.fromkeys([*self.text, self.label, *filter(None, optional)]))
 
     def read(self, table: pd.DataFrame, fake_label: object) -> Labelled:
-        weights = None
-        if self.weight:
-            table, weights = _labelled_part(table, self.label, self.weight)
-        cells = {name: _strings(table[name]) for name in self.names}
-        pieces = (map(restored, cells[name]) if self.weight else cells[name] for name in self.text)
+        """Rows marked unsure are left out. So are rows with no label, in a sample or in moderators' decisions."""
+        from_queue = bool(self.source) and QUEUE in map(plain_label, set(_strings(table[self.source])))
+        ours = bool(self.weight) or from_queue  # rsbe wrote the file, and a person filled it in
+        written = _strings(table[self.label])
+        plain = {value: plain_label(value) for value in set(written)}
+        done = np.array([plain[value] not in missing_labels(ours) for value in written], bool)
+        if not done.all():
+            log.info("Left out %d rows that have no label, or are marked unsure.", (~done).sum())
+        weights = self._weights(table, self.weight, done) if self.weight else None
+        cells = {name: _strings(table[name][done]) for name in self.names}
+        pieces = (map(restored, cells[name]) if ours else cells[name] for name in self.text)
         texts = [" ".join(parts) for parts in zip(*pieces, strict=True)]
-        plain = {value: plain_label(value) for value in set(cells[self.label])}
         labels = [plain[value] for value in cells[self.label]]
-        # A sample in which every review proved genuine is a finding, not a mistake.
-        all_genuine = self.weight and len(set(labels)) == 1 and labels[0] in _MEANS_GENUINE
-        chosen = None if all_genuine else choose_fake_label(Counter(labels), self.label, fake_label)
+        # That every review proved genuine, or every queued one fake, is a finding and not a mistake.
+        only = labels[0] if len(set(labels)) == 1 else None
+        if ours and only in _MEANS_GENUINE:
+            chosen = None
+        elif from_queue and only in _MEANS_FAKE:
+            chosen = only
+        else:
+            chosen = choose_fake_label(Counter(labels), self.label, fake_label)
         groups: list[object] | None = [group.strip() or None for group in cells[self.group]] if self.group else None
         return Labelled(
             texts,
@@ -83,30 +113,38 @@ class LabelledColumns:
             weights,
             frozenset(cells.get(self.model or "", ())),
             self.text,
+            from_queue,
         )
+
+    def _weights(self, table: pd.DataFrame, weight: str, done: Flags) -> Floats:
+        """A sample need not be finished: its labelled rows also stand for the others that have their weight."""
+        written = pd.Series(_strings(table[weight]), dtype=object)
+        weights = pd.to_numeric(written.str.replace(",", "."), "coerce").astype(float)
+        if len(faults := written[~(np.isfinite(weights) & (weights > 0))]):
+            raise RsbeError(
+                f"{weight!r} must hold numbers above 0, and {len(faults):,} are not, such as {faults.iloc[0]!r}."
+            )
+        samples = pd.Series(_strings(table[self.sample]) if self.sample else "", weights.index, dtype=object)
+        labelled = pd.Series(done)
+        share = labelled.groupby([samples, weights]).transform("mean")
+        if len(untouched := weights[share == 0]):
+            raise RsbeError(
+                f"No row whose {weight!r} is {untouched.iloc[0]:g} has a label in {self.label!r}. Label some of them."
+            )
+        # Each sample's weights add up to its corpus. Samples of one corpus share that, by their numbers of labels.
+        corpus_size = weights.groupby(samples).transform("sum").round()
+        own_part = labelled.groupby(samples).transform("sum") / labelled.groupby(corpus_size).transform("sum")
+        pooled: Floats = (weights / share * own_part)[done].to_numpy()
+        return pooled
+
+
+def missing_labels(may_be_unfinished: bool) -> set[str]:
+    """The plain labels whose rows are left out. Elsewhere an empty label is a mistake."""
+    return {UNSURE, ""} if may_be_unfinished else {UNSURE}
 
 
 def weight_column(columns: Sequence[str]) -> str | None:
     return next((name for name in columns if simplified(name) == simplified(WEIGHT)), None)
-
-
-def _labelled_part(table: pd.DataFrame, label: str, weight: str) -> tuple[pd.DataFrame, Floats]:
-    """A sample need not be finished: its labelled rows also stand for the others that have their weight."""
-    written = pd.Series(_strings(table[weight]), dtype=object)
-    weights = pd.to_numeric(written.str.replace(",", "."), "coerce").astype(float)
-    if len(faults := written[~(np.isfinite(weights) & (weights > 0))]):
-        raise RsbeError(
-            f"{weight!r} must hold numbers above 0, and {len(faults):,} are not, such as {faults.iloc[0]!r}."
-        )
-    done = pd.Series([bool(value.strip()) for value in _strings(table[label])], dtype=bool)
-    share = done.groupby(weights).transform("mean")
-    if len(untouched := weights[share == 0]):
-        raise RsbeError(
-            f"No row whose {weight!r} is {untouched.iloc[0]:g} has a label in {label!r}. Label some of them."
-        )
-    if not done.all():
-        log.info("Left out %d rows without a label. The estimates take them to be like the others.", (~done).sum())
-    return table[done.to_numpy()], (weights / share)[done].to_numpy()
 
 
 def _strings(column: pd.Series) -> list[str]:

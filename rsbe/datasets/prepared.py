@@ -12,21 +12,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rsbe.columns import simplified
+from rsbe.config import Settings
+from rsbe.datasets.held_out import CALIBRATION, SPLITS, STOPPING, TRAINING, too_few
 from rsbe.datasets.labels import plain_label
 from rsbe.errors import RsbeError
 from rsbe.io.parquet import count_rows
 from rsbe.io.paths import RECORD, StoragePath
 from rsbe.text.reviews import Reviews
 
-# Also pins the rules in rsbe.text, as a model's format version does.
-FORMAT_VERSION = 1
-TRAINING, STOPPING, CALIBRATION = SPLITS = "training", "stopping", "calibration"
+# Version 1 has the first text rules, and neither its held-out rows' unknown tokens nor its shares.
+FORMAT_VERSION = 2
+UNKNOWN_TOKENS = "unknown_tokens"  # what each unknown id stands for, in held-out rows
 SCHEMA = pa.schema(
     {
         "ids": pa.list_(pa.int32()),
         "spans": pa.list_(pa.int32()),
         "label": pa.bool_(),
-        "known_share": pa.float32(),
+        UNKNOWN_TOKENS: pa.list_(pa.string()),
         "split": pa.string(),
     }
 )
@@ -48,6 +50,9 @@ class Manifest(_Version, kw_only=True, forbid_unknown_fields=True):
     genuine: dict[str, int]
     content: str  # differs whenever a text, a label or a split does
     words: list[str]
+    text_rules: int = 1
+    shares: dict[str, float] = {}  # calibration_share and stopping_share, as they were asked for
+    from_queue: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class Prepared:
             text = (folder / RECORD).read()
             if (found := msgspec.json.decode(text, type=_Version)).kind != "prepared":
                 return None
-            if found.format_version != FORMAT_VERSION:
+            if found.format_version > FORMAT_VERSION:
                 raise RsbeError(f"{folder} has format version {found.format_version}, from a newer rsbe. Upgrade rsbe.")
             return Prepared(folder, msgspec.json.decode(text, type=Manifest))
         except msgspec.DecodeError as error:
@@ -90,6 +95,30 @@ class Prepared:
                 f"{made.fake_label!r} in {made.label_column!r} as fake. To change columns or labels, prepare it again."
             )
 
+    def with_its_shares(self, settings: Settings) -> Settings:
+        """The settings with the shares that this folder was split by. Asking for others is refused."""
+        rest = self.rows(TRAINING) + self.rows(STOPPING)
+        made = self.manifest.shares or {
+            "calibration_share": round(self.rows(CALIBRATION) / (rest + self.rows(CALIBRATION)), 4),
+            "stopping_share": round(self.rows(STOPPING) / rest, 4),
+        }
+        for name, share in made.items():
+            if (wanted := getattr(settings, name)) not in (share, getattr(Settings(), name)):
+                raise RsbeError(
+                    f"{self.folder} is split already, with a {name} of {share:g}. For {wanted:g}, prepare it again "
+                    "with the same --config."
+                )
+        return msgspec.structs.replace(settings, **made)
+
+    def check_trainable(self) -> None:
+        manifest = self.manifest
+        fake, genuine = sum(manifest.fake.values()), sum(manifest.genuine.values())
+        if manifest.rows and not fake + genuine:
+            raise RsbeError(f"{self.folder} has no labels. Prepare it again, with --label-column and --fake-label.")
+        if not all(manifest.fake[split] and manifest.genuine[split] for split in SPLITS):
+            raise too_few(fake, genuine)
+        self.check_whole()
+
     def check_whole(self) -> None:
         for split in SPLITS:
             try:
@@ -108,10 +137,14 @@ def record_batches(shard: StoragePath) -> Iterator[pa.RecordBatch]:
         yield from pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False).iter_batches(4_096, use_threads=False)
 
 
+def reviews_of(batch: pa.RecordBatch) -> Reviews:
+    ids, spans = (batch[name].flatten().to_numpy() for name in ("ids", "spans"))
+    return Reviews(ids.copy(), spans.astype(np.int64).reshape(-1, 3))
+
+
 def _with_pyarrow(shard: StoragePath) -> Iterator[Rows]:
     for batch in record_batches(shard):
-        ids, spans = (batch[name].flatten().to_numpy() for name in ("ids", "spans"))
-        yield Reviews(ids.copy(), spans.astype(np.int64).reshape(-1, 3)), batch["label"].to_numpy(zero_copy_only=False)
+        yield reviews_of(batch), batch["label"].to_numpy(zero_copy_only=False)
 
 
 def _with_petastorm(shard: StoragePath) -> Iterator[Rows]:

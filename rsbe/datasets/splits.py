@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from rsbe.arrays import Flags, Floats, Ints
-from rsbe.datasets.held_out import too_few
 from rsbe.errors import RsbeError
 from rsbe.text.reviews import Reviews
+from rsbe.text.tokenise import MIN_WORDS
 
 
 def text_numbers(reviews: Reviews) -> Ints:
@@ -21,41 +19,37 @@ def text_numbers(reviews: Reviews) -> Ints:
 
 
 def inseparable(reviews: Reviews, groups: Sequence[object] | None = None) -> Ints:
-    """One number for all the reviews that a shared text or group joins. A null group joins nothing."""
+    """One number for each group, or for each distinct text outside the groups. A null group is none.
+
+    Copies of a text go with the first group that has one. They do not join their groups, or a stock phrase would join
+    them all. A text too short to score stays with its own group.
+    """
     texts = text_numbers(reviews)
     if groups is None:
         return texts
-    numbers = pd.factorize(pd.Series(groups, dtype=object))[0]
-    named = numbers >= 0
-    nodes = 2 * len(texts)
-    links = sparse.coo_matrix((np.ones(named.sum()), (texts[named], len(texts) + numbers[named])), (nodes, nodes))
-    units: Ints = pd.factorize(connected_components(links, directed=False)[1][texts])[0]
+    own = pd.factorize(pd.Series(groups, dtype=object))[0]
+    grouped = np.flatnonzero(own >= 0)
+    homes = np.arange(len(texts)) + len(texts)  # by text; beyond the groups' numbers, until a group claims it
+    homes[texts[grouped[::-1]]] = own[grouped[::-1]]
+    units: Ints = pd.factorize(np.where((reviews.lengths < MIN_WORDS) & (own >= 0), own, homes[texts]))[0]
     return units
 
 
-def shuffled_places(fake: Flags, units: Ints, seed: int) -> Floats:
-    """A place in 0 .. 1 for each review. Any interval holds about its share of each class, and no part of a unit."""
+def stratified_draws(fake: Flags, units: Ints, seed: int) -> Floats:
+    """A draw in 0 .. 1 for each review. Any interval holds about its share of each class, and no part of a unit."""
     units = pd.factorize(units)[0]
     sizes = np.bincount(units)
     mostly_fake = np.bincount(units, fake) * 2 > sizes
     order = np.random.default_rng(seed).permutation(len(sizes))
-    places = np.zeros(len(sizes))
+    draws = np.zeros(len(sizes))
     for stratum in (order[mostly_fake[order]], order[~mostly_fake[order]]):
-        places[stratum] = (np.cumsum(sizes[stratum]) - sizes[stratum] / 2) / sizes[stratum].sum()
-    return places[units]
-
-
-def hold_out(fake: Flags, units: Ints, share: float, seed: int) -> tuple[Ints, Ints]:
-    """The rows that are kept, and those held out. Each side has both classes."""
-    held_out = shuffled_places(fake, units, seed) < share
-    if any(len(set(fake[side])) < 2 for side in (held_out, ~held_out)):
-        raise too_few(fake.sum(), (~fake).sum())
-    return np.flatnonzero(~held_out), np.flatnonzero(held_out)
+        draws[stratum] = (np.cumsum(sizes[stratum]) - sizes[stratum] / 2) / sizes[stratum].sum()
+    return draws[units]
 
 
 def folds(fake: Flags, units: Ints, count: int, seed: int) -> list[tuple[Ints, Ints]]:
     """The training rows and test rows of each fold."""
-    fold = (shuffled_places(fake, units, seed) * count).astype(int)
+    fold = (stratified_draws(fake, units, seed) * count).astype(int)
     if count < 2 or len(set(fold)) < count:
         raise RsbeError(
             f"Cannot make {count} folds from {len(set(units)):,} distinct texts or groups. "

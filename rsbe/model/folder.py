@@ -12,16 +12,25 @@ import msgspec
 from rsbe.config import NetworkConfig
 from rsbe.errors import RsbeError
 from rsbe.io.paths import StoragePath, check_target, publish, scratch_beside
+from rsbe.text import TEXT_RULES
 
-# Version 1 has no held-out scores, and versions 1 and 2 no risk model.
+# Version 1 has no held-out scores. Versions 1 and 2 have no risk model or lines by length, and the first text rules.
 FORMAT_VERSION = 3
 STARTER = Path(__file__).parents[1] / "starter_model"
 _FILES = "model.json", "weights.safetensors", "vocabulary.json", "held_out.json", "risk.json", "README.md"
 _MANIFEST, _WEIGHTS, _VOCABULARY, _HELD_OUT, _RISK, _CARD = _FILES
 
 
+class AtLength(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The score of a review of this many tokens is shift + stretch * the network's log-odds."""
+
+    tokens: int
+    shift: float
+    stretch: float
+
+
 class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """fake_probability = sigmoid(slope * log-odds + intercept), and what held-out rows showed of the threshold."""
+    """fake_probability = sigmoid(slope * score + intercept), and what held-out rows showed of the threshold."""
 
     slope: float
     intercept: float
@@ -33,6 +42,7 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     false_alarm_interval: tuple[float, float] = (0.0, 0.0)
     recall: float = 0.0
     prevalence: float | None = None
+    by_length: tuple[AtLength, ...] = ()  # none where the score is the network's log-odds
 
     @property
     def base_rate(self) -> float:
@@ -61,6 +71,7 @@ class _Manifest(_Version, forbid_unknown_fields=True):
     calibration: Calibration
     training: dict[str, Any]
     sha256: dict[str, str]
+    text_rules: int = 1
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,6 +84,7 @@ class Model:
     held_out: HeldOut | None = None
     card: str = ""
     risk: bytes | None = None  # the behaviour model, as JSON. It plays no part in a text's score, or in the id.
+    text_rules: int = TEXT_RULES
 
     @property
     def text_columns(self) -> list[str]:
@@ -93,12 +105,17 @@ class Model:
     def id(self) -> str:
         rule, checksums = self.calibration, {name: self._checksums[name] for name in (_WEIGHTS, _VOCABULARY)}
         deciding = [self.network.architecture, checksums, rule.slope, rule.intercept, rule.threshold]
-        return hashlib.sha256(msgspec.json.encode([*deciding, rule.least_known_share, rule.base_rate])).hexdigest()[:16]
+        deciding += [rule.least_known_share, rule.base_rate]
+        if rule.by_length or self.text_rules > 1:  # An older model keeps the id that its results carry.
+            deciding += [rule.by_length, self.text_rules]
+        return hashlib.sha256(msgspec.json.encode(deciding)).hexdigest()[:16]
 
     def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
         target = StoragePath.of(folder)
         check_model_target(target, overwrite)
-        manifest = _Manifest(FORMAT_VERSION, self.network, self.calibration, self.training, self._checksums)
+        manifest = _Manifest(
+            FORMAT_VERSION, self.network, self.calibration, self.training, self._checksums, self.text_rules
+        )
         files = self._contents | {_MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"}
         with scratch_beside(target) as scratch:
             (scratch / "model").make_folder()
@@ -131,7 +148,17 @@ class Model:
         except (OSError, msgspec.DecodeError, UnicodeDecodeError) as error:
             raise _damaged(place, name, str(error)) from None
         card = (place / _CARD).read().decode(errors="replace") if (place / _CARD).exists() else ""
-        model = Model(manifest.network, manifest.calibration, words, weights, manifest.training, held_out, card, risk)
+        model = Model(
+            manifest.network,
+            manifest.calibration,
+            words,
+            weights,
+            manifest.training,
+            held_out,
+            card,
+            risk,
+            manifest.text_rules,
+        )
         for name, checksum in model._checksums.items():
             if manifest.sha256.get(name) != checksum:
                 raise _damaged(place, name, f"its SHA-256 is not the one in {_MANIFEST}")

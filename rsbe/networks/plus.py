@@ -43,7 +43,8 @@ class RsbePlus(nn.Module):
         # Pooled states differ little between reviews, so they are standardised as they were before training.
         self.register_buffer("centre", torch.zeros(PARTS + 2, width))
         self.register_buffer("scale", torch.ones(PARTS + 2, width))
-        self.register_buffer("short_length", torch.ones(1))  # in tokens, among the training reviews
+        # Models of format 2 shrink the score of a review with fewer tokens than this. Later ones leave it at 1.
+        self.register_buffer("short_length", torch.ones(1))
         self.dropout = nn.Dropout(network.dropout)
         self.query = nn.Linear(width, PARTS)
         self.key = nn.Linear(width, 1, bias=False)
@@ -77,5 +78,4 @@ class RsbePlus(nn.Module):
         scores: Tensor = self.output(pooled).squeeze(1).float() + self.ngrams(reviews)
         if self.training:
             return scores
-        # Both terms are means, which swing widely over a few words. So a review shorter than any it knows says less.
         return scores * (torch.from_numpy(reviews.lengths).to(scores) / self.short_length).clamp(max=1)

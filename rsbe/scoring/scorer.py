@@ -10,6 +10,7 @@ import torch
 from torch import nn
 
 from rsbe.arrays import Flags, Floats, Ints, runs_within
+from rsbe.calibration.length import evened
 from rsbe.calibration.threshold import sigmoid
 from rsbe.columns import EVIDENCE, SCORE_COLUMNS
 from rsbe.errors import RsbeError
@@ -23,9 +24,10 @@ from rsbe.scoring.forward import attention, log_odds
 from rsbe.scoring.job import STATUSES
 from rsbe.text.boilerplate import is_notice
 from rsbe.text.normalise import as_series
+from rsbe.text.reading import Reader
 from rsbe.text.reviews import Reviews
-from rsbe.text.tokenise import Tokenised, tokenise
-from rsbe.text.vocabulary import Vocabulary, known_share
+from rsbe.text.tokenise import Tokenised
+from rsbe.text.vocabulary import Vocabulary
 
 _STATUSES = np.array(STATUSES, object)
 _OK, _TRUNCATED, _EMPTY, _TOO_SHORT, _UNKNOWN_LANGUAGE, _, _BOILERPLATE = range(len(STATUSES))
@@ -51,7 +53,7 @@ class Scorer:
     def __init__(self, model: Model, path: str | None = None) -> None:
         self.path = path or ("integer" if INTEGERS_ARE_FASTER else "fp32")
         self._model_id, self._calibration = model.id, model.calibration
-        self._vocabulary = Vocabulary(model.words)
+        self.reader = Reader(Vocabulary(model.words), model.text_rules)
         network = reference_network(model)
         if self.path in ("integer", "fp32"):
             network = tune(network, len(model.words), self.path == "integer")
@@ -60,7 +62,10 @@ class Scorer:
     def score(self, texts: Sequence[str | None], explain: bool = False) -> pd.DataFrame:
         sizes = np.array([len(text or "") + 20 for text in texts], np.int64)
         stream = iter(texts)
-        runs = [self.raw(tokenise(islice(stream, len(rows)))) for rows in runs_within(sizes, _CHARACTERS_AT_ONCE)]
+        runs = [
+            self.raw(self.reader.tokenise(islice(stream, len(rows))))
+            for rows in runs_within(sizes, _CHARACTERS_AT_ONCE)
+        ]
         scores, status = (np.concatenate(column) for column in zip(*runs, strict=True))
         status[is_notice(as_series(texts))] = _BOILERPLATE
         probability = sigmoid(self._calibration.slope * np.nan_to_num(scores) + self._calibration.intercept)
@@ -80,22 +85,25 @@ class Scorer:
         """A list of sentences for each wanted text, and None for the others."""
 
         def calibrated(variants: list[str]) -> Floats:
-            return self._calibration.slope * log_odds(self._network, self._encode(variants))
+            return self._calibration.slope * self._scores(self._read(variants))
 
         found = iter(find_evidence([text or "" for text in compress(texts, wanted)], calibrated))
         return pd.Series([next(found) if is_wanted else None for is_wanted in wanted], dtype=object)
 
     def attention(self, texts: Sequence[str]) -> Floats:
         """[texts, 3]: the weights of the first sentence, the middle and the last, in a network that has them."""
-        return attention(self._network, self._encode(texts))
+        return attention(self._network, self._read(texts))
 
-    def _encode(self, texts: Sequence[str]) -> Reviews:
-        return self._vocabulary.encode(tokenise(texts))
+    def _read(self, texts: Sequence[str]) -> Reviews:
+        return self.reader.read(self.reader.encode(self.reader.tokenise(texts)))
+
+    def _scores(self, reviews: Reviews) -> Floats:
+        return evened(log_odds(self._network, reviews), reviews.lengths, self._calibration.by_length)
 
     def raw(self, tokenised: Tokenised) -> tuple[Floats, Ints]:
-        """The network's log-odds, NaN where a review is not scored, and the number of each review's status."""
-        reviews = self._vocabulary.encode(tokenised)
-        foreign = known_share(tokenised, reviews) < self._calibration.least_known_share
+        """The scores before Platt scaling, NaN where a review is not scored, and the number of each review's status."""
+        reviews = self.reader.encode(tokenised)
+        foreign = self.reader.is_foreign(tokenised, reviews, self._calibration.least_known_share)
         status = np.select(
             [tokenised.blank, tokenised.too_short, foreign, tokenised.truncated],
             [_EMPTY, _TOO_SHORT, _UNKNOWN_LANGUAGE, _TRUNCATED],
@@ -103,5 +111,5 @@ class Scorer:
         )
         scored = np.flatnonzero(status <= _TRUNCATED)
         scores = np.full(len(status), np.nan)
-        scores[scored] = log_odds(self._network, reviews.take(scored))
+        scores[scored] = self._scores(self.reader.read(reviews.take(scored)))
         return scores, status

@@ -14,7 +14,7 @@ from rsbe.console import showing_log
 from rsbe.errors import JobFailed, RsbeError
 from rsbe.spark.session import first_lines
 from rsbe.spark.udf import gpu_device
-from rsbe.training.sharded import Work
+from rsbe.training.train import Work
 from rsbe.training.workers import WorkerGroup
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,13 @@ def choose_launcher(name: str | None) -> str:
 
 
 def check_slots(spark: SparkSession, workers: int) -> None:
-    """All workers must run at once. Spark itself would wait ten minutes before it said so."""
+    """Refuse a session that cannot run all the workers at once. Spark would wait ten minutes before it said so."""
+    if type(spark).__module__.startswith("pyspark.sql.connect"):
+        raise RsbeError(
+            "Training on workers needs classic Spark, and this session is Spark Connect, as on serverless and standard "
+            "compute. Run `rsbe prepare` here and then `rsbe train` on its folder without --workers and --launcher, or "
+            "use a dedicated cluster."
+        )
     context = spark.sparkContext._jsc.sc()
     deadline = time.monotonic() + _SECONDS_FOR_EXECUTORS
     slots = 0

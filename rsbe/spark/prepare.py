@@ -2,28 +2,32 @@
 
 import logging
 from collections import Counter
-from functools import partial
+from functools import partial, reduce
+from operator import xor
 
 import msgspec
-from pyspark.sql import Column, DataFrame, Observation, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from rsbe.columns import LABEL_SOURCE
 from rsbe.config import Settings
 from rsbe.datasets.blocks import BLOCK_SCHEMA, ROW_SCHEMA, Plan, to_blocks
-from rsbe.datasets.held_out import LARGEST_CALIBRATION_SHARE, held_out_shares
+from rsbe.datasets.held_out import SPLITS, Shares
 from rsbe.datasets.labels import choose_fake_label
-from rsbe.datasets.prepared import FORMAT_VERSION, SCHEMA, SPLITS, Manifest, Prepared
+from rsbe.datasets.prepared import FORMAT_VERSION, SCHEMA, Manifest, Prepared
 from rsbe.io.paths import RECORD, StoragePath
 from rsbe.io.write import ROW
 from rsbe.spark.expressions import column, joined_text
 from rsbe.spark.read import Corpus
-from rsbe.spark.session import sql_settings
+from rsbe.spark.session import cores
+from rsbe.text import TEXT_RULES
 from rsbe.text.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
 _ROWS_PER_SHARD = 50_000
+_BLOCKS_PER_TASK = 32
 _LABELS_SHOWN = 10
 # A block is about a megabyte, and Spark's Parquet reader takes up to a row group at a time.
 _SMALL_ROW_GROUPS = {
@@ -45,37 +49,39 @@ def prepare(
 ) -> Prepared:
     """Write a prepared folder inside `scratch`."""
     blocks = _tokenise(corpus, scratch, settings, label_column, group_column)
+    counts = (F.coalesce(F.sum(name), F.lit(0)) for name in ("too_short", "unlabelled", "queued"))
+    [(block_count, too_short, unlabelled, queued)] = blocks.agg(F.count(F.lit(1)), *counts).collect()
+    if too_short:
+        log.info("Left out %d reviews that are empty or too short to score.", too_short)
+    if unlabelled:
+        log.info("Left out %d rows that have no label, or are marked unsure.", unlabelled)
     labels = Counter(dict(_ranked(blocks, "labels", "label_counts", _LABELS_SHOWN)))
     chosen = choose_fake_label(labels, label_column, fake_label) if label_column else None
     words = [word for word, _ in _ranked(blocks, "tokens", "token_counts", settings.vocabulary_size)]
     words = Vocabulary.of(words, settings.vocabulary_size).words
     rows = labels.total()
-    plan = Plan(words, chosen, *held_out_shares(settings, rows, rows - labels[chosen or "fake"]), settings.seed)
+    plan = Plan(words, chosen, Shares.of(settings, rows, rows - labels[chosen or "fake"]), settings.seed)
 
+    spark = corpus.frame.sparkSession
+    tasks = cores(spark)
+    if block_count > tasks * _BLOCKS_PER_TASK:  # Spark hands Python thousands of records at once, whatever their size.
+        blocks = blocks.repartition(-(-block_count // _BLOCKS_PER_TASK))
     reviews = blocks.mapInArrow(plan.to_rows, from_arrow_schema(ROW_SCHEMA))
-    if group_column:  # Groups decide the split, so a text that two groups share stays in one of their splits only.
-        first = F.max("split").over(Window.partitionBy("text_hash"))
-        reviews = reviews.withColumn("first", first).where("split = first")
-    spark, counts = corpus.frame.sparkSession, Observation()
-    by_class = {"fake": F.col("label"), "genuine": ~F.col("label")}
-    shards = reviews.repartition(max(spark.sparkContext.defaultParallelism, -(-rows // _ROWS_PER_SHARD)), "order")
-    counted = shards.observe(
-        counts,
-        F.count(F.lit(1)).alias("rows"),
-        F.bit_xor(F.xxhash64("text_hash", "label", "split", "order")).alias("content"),
-        *(
-            F.count_if(is_so & (F.col("split") == split)).alias(f"{name} {split}")
-            for name, is_so in by_class.items()
-            for split in SPLITS
-        ),
+    if group_column:  # Groups decide the split, and the copies of a text go with one of the groups that have it.
+        reviews = reviews.withColumn("split", F.max("split").over(Window.partitionBy("text_hash")))
+    shards = reviews.repartition(max(tasks, -(-rows // _ROWS_PER_SHARD)), "order").sortWithinPartitions(
+        "split", "order"
     )
-    writer = counted.sortWithinPartitions("split", "order").select(SCHEMA.names).write.partitionBy("split")
-    with sql_settings(spark, {"spark.sql.execution.arrow.maxRecordsPerBatch": "2"}):  # Each record is a whole block.
-        writer.parquet((scratch / "prepared").for_spark)
+    shards = shards.select(*SCHEMA.names, F.xxhash64("text_hash", "label", "split", "order").alias("content"))
+    shards.write.partitionBy("split").parquet((scratch / "prepared").for_spark)
 
-    found = counts.get
-    if copies := rows - found["rows"]:
-        log.info("Left out %d reviews whose text also stands in a group of another split.", copies)
+    written = spark.read.schema(shards.schema).parquet((scratch / "prepared").for_spark_to_read)
+    found = (
+        written.groupBy("split", "label")
+        .agg(F.count(F.lit(1)).alias("rows"), F.bit_xor("content").alias("content"))
+        .collect()
+    )
+    sizes = {(each.split, each.label): each.rows for each in found}
     manifest = Manifest(
         FORMAT_VERSION,
         "prepared",
@@ -83,10 +89,14 @@ def prepare(
         text_columns=corpus.text_columns,
         label_column=label_column,
         fake_label=chosen,
-        rows=found["rows"],
-        content=str(found["content"]),
+        rows=sum(sizes.values()),
+        content=str(reduce(xor, (each.content for each in found), 0)),
         words=words,
-        **{name: {split: found[f"{name} {split}"] for split in SPLITS} for name in by_class},
+        fake={split: sizes.get((split, True), 0) for split in SPLITS},
+        genuine={split: sizes.get((split, False), 0) for split in SPLITS},
+        text_rules=TEXT_RULES,
+        shares={"calibration_share": settings.calibration_share, "stopping_share": settings.stopping_share},
+        from_queue=queued > 0,
     )
     (scratch / "prepared" / RECORD).write(msgspec.json.encode(manifest))
     prepared = Prepared(scratch / "prepared", manifest)
@@ -103,17 +113,17 @@ def _tokenise(
 
     frame = corpus.frame.where(~corpus.malformed)
     text = joined_text(frame, corpus.text_columns)
+    named = {
+        "label": label,
+        "group": group,
+        "source": LABEL_SOURCE if label and LABEL_SOURCE in frame.columns else None,
+    }
     rows = corpus.spread(
-        frame.select(text.alias("text"), text_of(label).alias("label"), text_of(group).alias("group"), ROW)
+        frame.select(text.alias("text"), *(text_of(name).alias(role) for role, name in named.items()), ROW)
     )
-    most_held_out = 1 - (1 - max(settings.calibration_share, LARGEST_CALIBRATION_SHARE)) * (1 - settings.stopping_share)
-    tokenise = partial(to_blocks, seed=settings.seed, held_out_share=most_held_out)
-    counts, place = Observation(), scratch / "blocks"
+    tokenise, place = partial(to_blocks, seed=settings.seed, largest=Shares.largest(settings)), scratch / "blocks"
     blocks = rows.withColumnRenamed(ROW, "row").mapInArrow(tokenise, from_arrow_schema(BLOCK_SCHEMA))
-    writer = blocks.observe(counts, F.sum("left_out").alias("left_out")).write
-    writer.options(**_SMALL_ROW_GROUPS).parquet(place.for_spark)
-    if left_out := counts.get["left_out"]:
-        log.info("Left out %d reviews that are empty or too short to score.", left_out)
+    blocks.write.options(**_SMALL_ROW_GROUPS).parquet(place.for_spark)
     return frame.sparkSession.read.schema(blocks.schema).parquet(place.for_spark_to_read)
 
 

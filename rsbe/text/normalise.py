@@ -6,6 +6,9 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from rsbe.text import TEXT_RULES
+from rsbe.text.lookalikes import undisguise
+
 # Only with the semicolon: html.unescape alone would turn "cut&copy" into "cut©".
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -14,13 +17,14 @@ BLOCK_TAG = rf"(?i)</?(?:br|p|div|li|ul|ol|hr|h[1-6]|blockquote|img|input){_ATTR
 _INLINE_TAG = rf"(?i)</?(?:a|b|i|u|em|strong|span){_ATTRIBUTES}>"
 
 
-def normalise(texts: Iterable[str | None]) -> pl.Series:
+def normalise(texts: Iterable[str | None], rules: int = TEXT_RULES) -> pl.Series:
     """Normalised texts in their own letter case, which the sentence splitter needs. None becomes ''."""
     series = as_series(texts)
     # Most reviews are printable ASCII without markup, and can skip the costly rules.
     unusual = series.str.contains(r"[^ -~\t\r\n--[&<`]]").arg_true()
     if len(unusual):
-        series = series.scatter(unusual, _plain_characters(series.gather(unusual)))
+        plain = _plain_characters(series.gather(unusual))
+        series = series.scatter(unusual, undisguise(plain) if rules > 1 else plain)
     return _even_spacing(series)
 
 

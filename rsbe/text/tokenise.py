@@ -1,7 +1,7 @@
 """The one tokeniser. Model folders depend on these rules."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rsbe.arrays import Flags, Ints, offsets_of, positions_of
+from rsbe.text import TEXT_RULES
 from rsbe.text.normalise import normalise
 from rsbe.text.reviews import Reviews
 from rsbe.text.sentences import three_parts
@@ -21,6 +22,8 @@ BY_CHARACTER = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khm
 _NUMBER = r"\pN+(?:[.,:]\pN+)*"
 _WORD = rf"[\pL--{BY_CHARACTER}][\pL\pM--{BY_CHARACTER}]*(?:'[a-z]+)?"
 TOKEN = rf"{_NUMBER}|{_WORD}|\S\pM*"
+# A mix of letters and digits, such as a8f3k2, but not 2nd or mp3. In pieces, such gibberish would be known tokens.
+_CODE = r"[a-z0-9]*(?:[a-z][0-9]+[a-z]|[0-9][a-z]+[0-9]|[a-z]{3}[0-9]|[0-9][a-z]{3})[a-z0-9]*"
 WORD_START = r"[\pL\pN]"
 
 
@@ -32,6 +35,10 @@ class Tokenised:
     reviews: Reviews  # its ids are positions in `tokens`
     blank: Flags
     truncated: Flags
+
+    @staticmethod
+    def of(tokens: pl.Series, reviews: Reviews) -> "Tokenised":
+        return Tokenised(tokens, reviews, reviews.lengths == 0, reviews.lengths > MAX_TOKENS)
 
     def count(self, wanted: Flags) -> Ints:
         """How many tokens of each review are among the wanted distinct tokens."""
@@ -53,25 +60,29 @@ class Tokenised:
         return Tokenised(self.tokens, self.reviews.take(rows), self.blank[rows], self.truncated[rows])
 
 
-def split(texts: Iterable[str | None], cut: Callable[[str], tuple[str, str, str]] = three_parts) -> pl.Series:
+def split(
+    texts: Iterable[str | None], cut: Callable[[str], tuple[str, str, str]] = three_parts, rules: int = TEXT_RULES
+) -> pl.Series:
     """Three normalised strings for each text: its first sentence, middle and last sentence."""
-    return pl.Series([part for text in normalise(texts).to_list() for part in cut(text)], dtype=pl.String)
+    return pl.Series([part for text in normalise(texts, rules).to_list() for part in cut(text)], dtype=pl.String)
 
 
-def tokenise(texts: Iterable[str | None]) -> Tokenised:
-    return tokenise_parts(split(texts))
+def tokenise(texts: Iterable[str | None], rules: int = TEXT_RULES, whole: bool = False) -> Tokenised:
+    """A text of more than MAX_TOKENS loses its middle, unless it is wanted `whole`."""
+    return tokenise_parts(split(texts, rules=rules), rules, whole)
 
 
-def tokenise_parts(parts: pl.Series) -> Tokenised:
+def tokenise_parts(parts: pl.Series, rules: int = TEXT_RULES, whole: bool = False) -> Tokenised:
+    pattern = f"{_CODE}|{TOKEN}" if rules > 1 else TOKEN
     # No token holds a space, so the costly pattern need only see each distinct stretch between spaces once.
     stretches, in_part = _coded(pc.split_pattern(parts.str.to_lowercase().to_arrow(), " "))
-    tokens, in_stretch = _coded(pl.Series(stretches.dictionary).str.extract_all(TOKEN).to_arrow())
+    tokens, in_stretch = _coded(pl.Series(stretches.dictionary).str.extract_all(pattern).to_arrow())
     numbers = stretches.indices.to_numpy()
     counts = in_stretch[numbers]
     ids = tokens.indices.to_numpy()[positions_of(offsets_of(in_stretch)[numbers], counts)]
     reviews = Reviews(ids, np.diff(offsets_of(counts)[offsets_of(in_part)]).reshape(-1, 3))
-    lengths = reviews.lengths
-    return Tokenised(pl.Series(tokens.dictionary), _keep_ends(reviews), lengths == 0, lengths > MAX_TOKENS)
+    texts = Tokenised.of(pl.Series(tokens.dictionary), reviews)
+    return texts if whole else replace(texts, reviews=keep_ends(reviews))
 
 
 def _coded(lists: pa.Array) -> tuple[pa.DictionaryArray, Ints]:
@@ -85,7 +96,8 @@ def is_token(words: list[str]) -> Flags:
     return (series.str.contains(f"^(?:{TOKEN})$") & (series == series.str.to_lowercase())).to_numpy()
 
 
-def _keep_ends(reviews: Reviews) -> Reviews:
+def keep_ends(reviews: Reviews) -> Reviews:
+    """At most MAX_TOKENS of each review."""
     lengths = reviews.lengths
     excess = np.maximum(lengths - MAX_TOKENS, 0)
     if not excess.any():

@@ -34,8 +34,8 @@ def distilled_start(
     english, weights = _load()
     table, encoder = weights["words.weight"], {name: weights[name] for name in weights if name != "words.weight"}
     sizes = table.shape[1], weights["directions.0.state.weight"].shape[1]
-    if not settings.is_plus or (settings.embedding_size, settings.hidden_size) != sizes:
-        log.info("The distilled weights are for rsbe-plus with embedding_size %d and hidden_size %d.", *sizes)
+    if (settings.embedding_size, settings.hidden_size) != sizes:
+        log.info("The distilled weights are for embedding_size %d and hidden_size %d.", *sizes)
         return None
     if (known := np.mean(english.ids_of(own_words.words)[reviews.ids] != UNKNOWN)) < _LEAST_KNOWN_TOKENS:
         log.info("The distilled weights are for English, and know only %.0f%% of these tokens.", 100 * known)

@@ -41,7 +41,6 @@ def start_head(network: RsbePlus, reviews: Reviews) -> None:
     """It starts at zero, so that its first gradients do not undo what the encoder knows."""
     for layer in (network.query, network.key, network.output):
         layer.weight.zero_()
-    network.short_length.fill_(np.quantile(reviews.lengths, 0.01))
     sample = reviews.take(torch.randperm(len(reviews))[:_REVIEWS_TO_STANDARDISE].numpy())
     sample = sample.keep_tokens(positions_of(np.zeros(len(sample), np.int64), sample.lengths) < _TOKENS_TO_STANDARDISE)
     deviation, mean = torch.std_mean(network.eval().summaries(sample), dim=0, correction=0)

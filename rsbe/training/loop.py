@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,8 @@ from torch import nn
 from tqdm import tqdm
 
 from rsbe.config import Settings
-from rsbe.datasets.batches import Examples
+from rsbe.datasets.batches import Examples, shuffled_batches
+from rsbe.datasets.corpus import TrainingRows
 from rsbe.errors import RsbeError
 from rsbe.scoring.forward import log_odds
 from rsbe.training.checkpoint import Checkpoint
@@ -29,13 +30,16 @@ _LEAST_PATIENCE_IN_STEPS = 150
 class Feed:
     """What a run trains on. Every worker gets the same global batches, and draws its own dropout."""
 
-    batches: Callable[[np.random.Generator], Iterable[Examples]]  # one epoch
-    rows: int
+    training: TrainingRows
     stopping: Examples
-    sample: Callable[[], Examples]  # as many training rows as memory is sure to hold
 
     def steps_per_epoch(self, settings: Settings) -> int:
-        return -(-self.rows // settings.batch_size)
+        return -(-len(self.training) // settings.batch_size)
+
+    def batches(self, settings: Settings, rng: np.random.Generator) -> Iterator[Examples]:
+        """One epoch."""
+        for window in self.training.windows(rng, settings.batch_size):
+            yield from shuffled_batches(window, settings, rng)
 
 
 def fit(
@@ -75,20 +79,28 @@ def _run_epoch(learner: Learner, feed: Feed, settings: Settings, workers: Worker
     pause = 0.1 if sys.stderr.isatty() else 10  # In a log file, every redrawing of the bar stays.
     steps = feed.steps_per_epoch(settings)
     for batch in tqdm(
-        feed.batches(rng), f"Epoch {progress.epoch}", steps, leave=False, mininterval=pause, delay=pause, disable=quiet
+        feed.batches(settings, rng),
+        f"Epoch {progress.epoch}",
+        steps,
+        leave=False,
+        mininterval=pause,
+        delay=pause,
+        disable=quiet,
     ):
         learner.step(batch)
     learner.update_average()
     progress.last_epoch_seconds = time.perf_counter() - started
 
-    # Stopping must judge a network at the base rate that it learns at.
-    stopping = feed.stopping.balanced() if settings.balance_classes and settings.is_plus else feed.stopping
+    stopping = feed.stopping
     own = workers.own_share(stopping)
     scores = log_odds(learner.average, own.reviews)
     loss = workers.total(float(own.weights @ np.logaddexp(0, np.where(own.fake, -scores, scores)))) / len(stopping)
     progress.losses.append(loss)
     log.info(
-        "Epoch %d: held-out loss %.4f, %.0f reviews/s", progress.epoch, loss, feed.rows / progress.last_epoch_seconds
+        "Epoch %d: held-out loss %.4f, %.0f reviews/s",
+        progress.epoch,
+        loss,
+        len(feed.training) / progress.last_epoch_seconds,
     )
     if loss < progress.best_loss:
         progress.best_loss, progress.best_epoch = loss, progress.epoch

@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 from rsbe.arrays import Floats, Ints
 from rsbe.config import Settings
 from rsbe.datasets.batches import Examples
-from rsbe.datasets.splits import shuffled_places, text_numbers
+from rsbe.datasets.splits import stratified_draws, text_numbers
 from rsbe.networks.ngrams import BLOCK_LENGTHS, frequencies, lengths_of
 from rsbe.networks.plus import RsbePlus
 
@@ -38,7 +38,7 @@ def _fit(blocks: list[sparse.csr_matrix], examples: Examples, rows: Ints) -> tup
 
 def _midpoint(blocks: list[sparse.csr_matrix], examples: Examples, seed: int) -> float:
     """Halfway between the classes, out of fold. The machine's own intercept favours the larger class."""
-    fold = (shuffled_places(examples.fake, text_numbers(examples.reviews), seed) * _FOLDS).astype(int)
+    fold = (stratified_draws(examples.fake, text_numbers(examples.reviews), seed) * _FOLDS).astype(int)
     margins = np.full(len(examples), np.nan)
     for number in range(min(_FOLDS, -(-_ENOUGH_TO_CENTRE * _FOLDS // len(examples)))):
         rest, held_out = np.flatnonzero(fold != number), np.flatnonzero(fold == number)

@@ -1,4 +1,4 @@
-"""From labelled texts to a calibrated model, in steps that training from shards shares."""
+"""The one training pipeline: from a split corpus, in memory or in shards, to a calibrated model."""
 
 import logging
 from collections.abc import Callable
@@ -11,28 +11,52 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from rsbe.arrays import Flags, Floats, Ints
+from rsbe.arrays import Floats
+from rsbe.calibration.length import Scored, evened, fit_lengths, stand_ins
 from rsbe.calibration.probability import calibrate, to_store
+from rsbe.calibration.threshold import SITE_BASE_RATE, at_prevalence
 from rsbe.config import NetworkConfig, Settings
-from rsbe.datasets.batches import Examples, shuffled_batches
-from rsbe.datasets.held_out import held_out_shares
+from rsbe.datasets.corpus import LabelledTokens, SplitCorpus, split_in_memory
+from rsbe.datasets.held_out import Shares
 from rsbe.datasets.labels import Labelled
-from rsbe.datasets.splits import hold_out, inseparable, text_numbers
+from rsbe.datasets.splits import text_numbers
+from rsbe.errors import RsbeError
 from rsbe.io.paths import StoragePath
-from rsbe.model.card import write_card
+from rsbe.model.card import with_card
 from rsbe.model.folder import HeldOut, Model
-from rsbe.networks.plus import RsbePlus
+from rsbe.networks.architectures import build
 from rsbe.scoring.forward import log_odds
+from rsbe.text import TEXT_RULES
+from rsbe.text.reading import Reader
 from rsbe.text.tokenise import Tokenised, tokenise
-from rsbe.text.vocabulary import Vocabulary, known_share, word_counts
+from rsbe.text.vocabulary import known_share, word_counts
 from rsbe.training.adapt import adapt
 from rsbe.training.checkpoint import Checkpoint
+from rsbe.training.learner import Learner
 from rsbe.training.loop import Feed, fit
-from rsbe.training.ngrams import fit_ngrams
-from rsbe.training.start import named_network, start
+from rsbe.training.stages import stages_of
+from rsbe.training.start import MakeNetwork, named_network, start
 from rsbe.training.workers import WorkerGroup
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a launcher sends to each worker. The weights go, and come back, through the checkpoint."""
+
+    feed: Feed
+    shape: NetworkConfig
+    settings: Settings
+    checkpoint: Checkpoint
+
+    def __call__(self, workers: WorkerGroup) -> None:
+        if not self.checkpoint.place.exists():
+            raise RsbeError(f"A worker cannot see {self.checkpoint.place}. Use storage that every node shares.")
+        fit(build(self.shape), self.feed, self.settings, workers, self.checkpoint)
+
+
+Launch = Callable[[Work], None]
 
 
 @dataclass(frozen=True)
@@ -41,26 +65,11 @@ class Trained:
 
     shape: NetworkConfig
     network: nn.Module
-    vocabulary: Vocabulary
+    reader: Reader
     record: dict[str, Any]
-    stopping: Examples
 
     def log_odds(self, texts: Tokenised) -> Floats:
-        return log_odds(self.network, self.vocabulary.encode(texts))
-
-    def calibrated(self, held_out: Examples, known: Floats, settings: Settings, unlabelled: list[str] | None) -> Model:
-        # Copies of one text are one piece of evidence.
-        _, distinct = np.unique(2 * text_numbers(held_out.reviews) + held_out.fake, return_index=True)
-        rows = held_out.take(distinct)
-        scores = log_odds(self.network, rows.reviews)
-        genuine, fake = (to_store(scores[side], rows.weights[side]) for side in (~rows.fake, rows.fake))
-        stored = HeldOut(genuine, fake, [word_counts(rows.reviews).tolist()])
-        calibration = calibrate(stored, known[distinct], settings.false_alarm_rate)
-        weights = safetensors.torch.save(self.network.state_dict())
-        record = {**self.record, "settings": msgspec.to_builtins(settings)}
-        model = Model(self.shape, calibration, self.vocabulary.words, weights, record, stored)
-        model = replace(model, card=write_card(model))
-        return model if unlabelled is None else adapt(model, unlabelled)
+        return log_odds(self.network, self.reader.read(self.reader.encode(texts)))
 
 
 def train_model(
@@ -69,60 +78,86 @@ def train_model(
     checkpoint_beside: StoragePath | None = None,
     unlabelled: list[str] | None = None,
 ) -> Model:
-    corpus, weights = tokenise(data.texts), np.ones(len(data.fake)) if data.weights is None else data.weights
-    units = inseparable(corpus.reviews, data.groups)
-    usable = np.flatnonzero(~corpus.too_short)
-    if left_out := len(units) - len(usable):
+    """Train on reviews that are held in memory."""
+    texts = tokenise(data.texts, whole=True)
+    usable = np.flatnonzero(~texts.too_short)
+    if left_out := len(data.texts) - len(usable):
         log.info("Left out %d reviews that are empty or too short to score.", left_out)
-    corpus, fake, units, weights = corpus.take(usable), data.fake[usable], units[usable], weights[usable]
-
-    calibration_share, _ = held_out_shares(settings, len(fake), int((~fake).sum()))
-    rest, held_out = hold_out(fake, units, calibration_share, settings.seed)
+    data = data.take(usable)
+    weights = np.ones(len(usable)) if data.weights is None else data.weights
+    shares = Shares.of(settings, len(usable), int((~data.fake).sum()))
+    reviews = LabelledTokens(texts.take(usable), data.fake, weights)
+    corpus = split_in_memory(reviews, data.groups, shares, settings, TEXT_RULES)
+    corpus = replace(corpus, record={"text_columns": data.text_columns, "from_queue": data.from_queue})
     deciding = data.texts, data.fake.tobytes(), data.groups, weights.tobytes(), unlabelled, settings
     checkpoint = Checkpoint.beside(checkpoint_beside, *deciding) if checkpoint_beside else None
-    trained = train_network(
-        corpus.take(rest), fake[rest], units[rest], settings, weights[rest], unlabelled, checkpoint=checkpoint
-    )
-    texts = corpus.take(held_out)
-    examples = Examples(trained.vocabulary.encode(texts), fake[held_out], weights[held_out])
-    trained.record["text_columns"] = data.text_columns
-    return trained.calibrated(examples, known_share(texts, examples.reviews), settings, unlabelled)
+    return train_corpus(corpus, settings, unlabelled, checkpoint)
+
+
+def train_corpus(
+    corpus: SplitCorpus,
+    settings: Settings,
+    unlabelled: list[str] | None = None,
+    checkpoint: Checkpoint | None = None,
+    launch: Launch | None = None,
+) -> Model:
+    """Fit, calibrate and, given unlabelled reviews, adapt."""
+    trained = train_network(corpus.balanced_for(settings), settings, unlabelled, checkpoint=checkpoint, launch=launch)
+    model = _calibrated(trained, corpus.calibration, settings)
+    if corpus.record.get(
+        "from_queue"
+    ):  # Moderators saw the most suspect reviews, so their share of fakes is no site's.
+        model = replace(model, calibration=at_prevalence(model.calibration, SITE_BASE_RATE))
+    return with_card(model) if unlabelled is None else adapt(model, unlabelled)
 
 
 def train_network(
-    corpus: Tokenised,
-    fake: Flags,
-    units: Ints,
+    corpus: SplitCorpus,
     settings: Settings,
-    weights: Floats | None = None,
     unlabelled: list[str] | None = None,
-    make: Callable[[NetworkConfig, Vocabulary, Examples], nn.Module] = named_network,
+    make: MakeNetwork = named_network,
     checkpoint: Checkpoint | None = None,
+    launch: Launch | None = None,
 ) -> Trained:
-    """Train on these reviews, less the share that decides when to stop. `make` may bring a network of its own."""
-    _, stopping_share = held_out_shares(settings, len(fake), int((~fake).sum()))
-    training, stopping = hold_out(fake, units, stopping_share, settings.seed + 1)
-    texts, examples = corpus.take(training), Examples(corpus.reviews, fake, weights).rescaled(settings.balance_classes)
-    own_words = Vocabulary.build(texts, settings.vocabulary_size)
-    learnt = replace(examples.take(training), reviews=own_words.encode(texts))
-    shape, vocabulary, network = start(
-        own_words, learnt.reviews, settings, unlabelled, lambda size, words: make(size, words, learnt)
-    )
-    held_out = replace(examples.take(stopping), reviews=vocabulary.encode(corpus.take(stopping)))
-    feed = Feed(lambda rng: shuffled_batches(learnt, settings, rng), len(learnt), held_out, lambda: learnt)
-    return Trained(shape, network, vocabulary, fit_here(network, feed, settings, checkpoint), held_out)
-
-
-def fit_here(network: nn.Module, feed: Feed, settings: Settings, checkpoint: Checkpoint | None) -> dict[str, Any]:
-    """Do whatever training is left in this process, and give the record of the whole run."""
-    with torch.random.fork_rng(devices=[]):
+    """Fit a network, here or on the workers that `launch` starts. `make` may bring a network of its own."""
+    shape, reader, network = start(corpus, settings, unlabelled, make)
+    feed = Feed(corpus.training, corpus.stopping.read_by(reader))
+    if launch and checkpoint:
+        if not checkpoint.load():
+            checkpoint.save(Learner(network, settings, feed.steps_per_epoch(settings)).state())
+        launch(Work(feed, shape, settings, checkpoint))
+    with torch.random.fork_rng(devices=[]):  # After a launch this only loads the workers' result.
         progress = fit(network, feed, settings, WorkerGroup(device=settings.device), checkpoint)
-    if isinstance(network.cpu(), RsbePlus):
-        fit_ngrams(network, Examples.concatenate([feed.sample(), feed.stopping]), settings)  # type: ignore[arg-type]
-    return {
-        "training_rows": feed.rows,
+    stages_of(settings).finish(network.cpu(), feed, settings)
+    record = {
+        **corpus.record,
+        "training_rows": len(feed.training),
         "stopping_rows": len(feed.stopping),
         "best_epoch": progress.best_epoch,
         "stopping_losses": progress.losses,
-        "reviews_per_second": round(feed.rows / progress.last_epoch_seconds),
+        "reviews_per_second": round(len(feed.training) / progress.last_epoch_seconds),
+        "settings": msgspec.to_builtins(settings),
     }
+    return Trained(shape, network, reader, record)
+
+
+def _calibrated(trained: Trained, held_out: LabelledTokens, settings: Settings) -> Model:
+    # Copies of one text are one piece of evidence.
+    _, distinct = np.unique(2 * text_numbers(held_out.texts.reviews) + held_out.fake, return_index=True)
+    held_out, reader = held_out.take(distinct), trained.reader
+    rows, encoded = held_out.read_by(reader), reader.encode(held_out.texts)
+    scores, honest = log_odds(trained.network, rows.reviews), np.flatnonzero(~rows.fake)
+    made_up = stand_ins(rows.reviews.take(honest), reader, np.random.default_rng(settings.seed))
+    lines = fit_lengths(
+        Scored(scores[honest], rows.reviews.lengths[honest], rows.weights[honest]),
+        Scored(log_odds(trained.network, made_up), made_up.lengths, np.ones(len(made_up))),
+        settings.false_alarm_rate,
+    )
+    scores = evened(scores, rows.reviews.lengths, lines)
+    genuine, fake = (to_store(scores[side], rows.weights[side]) for side in (~rows.fake, rows.fake))
+    stored = HeldOut(genuine, fake, [word_counts(encoded).tolist()])
+    calibration = calibrate(stored, known_share(held_out.texts, encoded), settings.false_alarm_rate, lines)
+    weights = safetensors.torch.save(trained.network.state_dict())
+    return Model(
+        trained.shape, calibration, reader.vocabulary.words, weights, trained.record, stored, text_rules=reader.rules
+    )

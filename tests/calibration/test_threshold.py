@@ -38,7 +38,7 @@ def test_a_prevalence_follows_bayes_and_changes_no_flag(model_folder, fresh, fol
         ({"prevalence": 7}, "such as 0.05 for 5%"),
         ({"false_alarm_rate": 0}, "above 0"),
         ({"false_alarm_rate": float("nan")}, "above 0"),
-        ({"false_alarm_rate": 0.001}, r"cannot promise a false-alarm rate under 0\.01"),
+        ({"false_alarm_rate": 0.001}, r"cannot promise a false-alarm rate under 0\.006"),
     ],
 )
 def test_a_rate_that_cannot_be_kept_is_refused(model_folder, option, message):
@@ -59,3 +59,21 @@ def test_the_command_takes_both(model_folder, fresh, spark, command, tmp_path):
     found = pd.read_csv(tmp_path / "out.csv", dtype={"model_id": str})
     assert list(found.model_id) == list(expected.model_id)
     assert list(found.flagged) == list(expected.flagged)
+
+
+@pytest.mark.parametrize("own", [True, False])
+def test_a_saved_card_gives_the_id_and_threshold_that_were_saved(model_folder, tmp_path, own):
+    before = rsbe.load(folder := model_folder if own else None)
+    rsbe.load(folder, false_alarm_rate=0.1, prevalence=0.2).save(tmp_path / "m")
+    after = rsbe.load(tmp_path / "m")
+    assert after.card.startswith(f"# Fake-review detector {after.model_id}")
+    assert f"| {after.threshold:.4f} |" in after.card
+    assert before.model_id not in after.card
+    assert [line for line in after.card.splitlines() if line.startswith("## ")] == [
+        line for line in before.card.splitlines() if line.startswith("## ")
+    ]
+
+
+def test_the_starter_assumes_a_real_site_s_share_of_fakes():
+    assert Model.load().calibration.base_rate == 0.07
+    assert rsbe.load().predict(["Would not pair with my phone at all"]).fake_probability[0] < 0.3

@@ -69,3 +69,10 @@ def test_a_few_words_do_not_outscore_the_long_fakes_that_it_learnt_from(syntheti
     detector = rsbe.train(table, **small)
     fakes = detector.predict(table.text[table.label == "deceptive"]).fake_probability
     assert detector.predict(["An amazing luxury vacation, perfect."]).fake_probability[0] < fakes.quantile(0.75)
+
+
+def test_the_linear_term_is_fitted_and_adds_to_the_score(synthetic, small):
+    frozen = small | {"epochs": 1, "learning_rate": 1e-9, "embedding_learning_rate": 0}  # The network learns nothing.
+    fresh = synthetic(400, seed=1)
+    decided = rsbe.train(synthetic(600), **frozen).predict(fresh.text).fake_probability > 0.5
+    assert (decided == (fresh.label == "deceptive")).mean() > 0.85

@@ -7,13 +7,18 @@ import pyarrow.parquet as pq
 import pytest
 
 import rsbe
+from rsbe.calibration.threshold import sigmoid
 from rsbe.config import make_settings
-from rsbe.datasets.prepared import TRAINING, Prepared
+from rsbe.datasets.held_out import TRAINING
+from rsbe.datasets.prepared import Prepared
+from rsbe.datasets.shards import Shards
 from rsbe.io.paths import StoragePath
 from rsbe.model.folder import Model
+from rsbe.scoring.scorer import Scorer
 from rsbe.text.tokenise import tokenise
-from rsbe.text.vocabulary import Vocabulary
-from rsbe.training.sharded import Shards
+from rsbe.text.vocabulary import UNKNOWN, Vocabulary
+from rsbe.training.distilled import FOLDER, VOCABULARY
+from rsbe.training.loop import Feed
 from tests.model.test_folder import STORED
 
 READERS = ["pyarrow", pytest.param("petastorm", marks=pytest.mark.petastorm)]
@@ -39,7 +44,7 @@ def test_shards_hold_the_one_tokenisers_ids_and_copies_share_a_split(prepare, sy
     expected = zip(ids, map(tuple, reviews.spans), table.label == "deceptive", strict=True)
     assert sorted(zip(rows.ids.map(tuple), rows.spans.map(tuple), rows.label, strict=True)) == sorted(expected)
     assert rows.groupby(rows.ids.map(tuple)).split.nunique().max() == 1
-    assert prepared.rows(TRAINING) == (rows.split == TRAINING).sum() == pytest.approx(0.765 * 1_200, rel=0.1)
+    assert prepared.rows(TRAINING) == (rows.split == TRAINING).sum() == pytest.approx(0.675 * 1_200, rel=0.1)
     assert prepared.manifest.words[1] == "."
     sizes = [pq.read_metadata(shard.path).num_rows for shard in prepared.shards(TRAINING)]
     assert len(sizes) == 2
@@ -59,7 +64,7 @@ def test_groups_stay_whole_and_a_text_that_groups_share_stays_in_one_split(prepa
 
 @pytest.mark.parametrize("reader", READERS)
 def test_shards_of_100_3_and_0_rows_give_each_row_once_an_epoch(prepare, synthetic, tmp_path, reader, monkeypatch):
-    monkeypatch.setattr("rsbe.training.sharded._ROWS_IN_MEMORY", 40)
+    monkeypatch.setattr("rsbe.datasets.shards._ROWS_IN_MEMORY", 40)
     prepare(synthetic(200))
     prepared = Prepared.find(StoragePath.of(tmp_path / "prepared"))
     rows = pa.concat_tables(pq.ParquetFile(shard.path).read() for shard in prepared.shards(TRAINING))[:103]
@@ -69,14 +74,15 @@ def test_shards_of_100_3_and_0_rows_give_each_row_once_an_epoch(prepare, synthet
         pq.write_table(piece, tmp_path / "prepared" / "split=training" / f"part-{number}.parquet", row_group_size=30)
 
     def epoch(name, seed):
-        feed = Shards(prepared, name, 20_000).feed(make_settings(word_dropout=0, batch_size=8, balance_classes=False))
+        settings = make_settings(word_dropout=0, batch_size=8, balance_classes=False)
+        feed = Feed(Shards(prepared, name, 20_000), stopping=None)
         return [
             batch.take(np.array([n])).reviews.ids.tolist()
-            for batch in feed.batches(np.random.default_rng(seed))
+            for batch in feed.batches(settings, np.random.default_rng(seed))
             for n in range(len(batch))
         ]
 
-    assert sorted(epoch(reader, 0)) == sorted(rows["ids"].to_pylist())
+    assert sorted(epoch(reader, 0)) == sorted(ids[:-1] for ids in rows["ids"].to_pylist())  # less the stop
     assert epoch(reader, 0) == epoch("pyarrow", 0) != epoch(reader, 1)
 
 
@@ -121,3 +127,52 @@ def test_a_smaller_vocabulary_takes_the_commonest_words(command, small, tmp_path
     (tmp_path / "few.yaml").write_text(json.dumps(small | {"vocabulary_size": 12, "epochs": 1}))
     command("train", "--input", STORED / "v1-prepared", "--output", tmp_path / "m", "--config", tmp_path / "few.yaml")
     assert Model.load(tmp_path / "m").words == Prepared.find(StoragePath.of(STORED / "v1-prepared")).manifest.words[:12]
+
+
+def test_calibration_reads_the_words_that_training_added(prepare, command, synthetic, tmp_path):
+    english = [word for word in json.loads((FOLDER / VOCABULARY).read_bytes())[5_000:] if word.isalpha()]
+    table = synthetic(400)
+    table = table.assign(
+        text=[f"{text} The {english[row]} was {english[row + 400]}." for row, text in enumerate(table.text)]
+    )
+    prepare(table)
+    command("train", "--input", tmp_path / "prepared", "--output", tmp_path / "model", "--epochs", 1)
+    model = Model.load(tmp_path / "model")
+    rule = model.calibration
+    scores = Scorer(model).score(list(table.text[table.label == "truthful"])).fake_probability.to_numpy(float)
+    stored = sigmoid(rule.slope * np.array(model.held_out.genuine.log_odds) + rule.intercept)
+    assert model.held_out.word_counts[0][UNKNOWN] == 0
+    assert np.abs(stored[:, None] - scores).min(axis=1).max() < 1e-3
+    assert model.text_columns == ["text"]
+
+
+def test_the_shares_are_those_of_the_folder(prepare, command, synthetic, small, small_recipe, tmp_path):
+    for share in (0.4, 0.5):
+        (tmp_path / f"{share}.yaml").write_text(json.dumps(small | {"calibration_share": share}))
+    prepare(synthetic(300), "--config", tmp_path / "0.4.yaml")
+    train = "train", "--input", tmp_path / "prepared", "--output", tmp_path / "model", "--epochs", 1, "--config"
+    assert "with a calibration_share of 0.4" in command(*train, tmp_path / "0.5.yaml", code=2)
+    command(*train, small_recipe)
+    assert Model.load(tmp_path / "model").training["settings"]["calibration_share"] == 0.4
+
+
+def test_moderators_decisions_stay_so_in_shards(prepare, command, synthetic, small_recipe, tmp_path):
+    table = synthetic(320).rename(columns={"text": "scored_text"}).assign(label_source="queue")
+    table.loc[300:, "label"] = ["unsure", ""] * 10
+    assert "Prepared 300 reviews" in prepare(table)
+    command("train", "--input", tmp_path / "prepared", "--output", tmp_path / "m", "--config", small_recipe)
+    assert Model.load(tmp_path / "m").calibration.base_rate == 0.07
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_folder_gives_a_model_with_its_text_rules(command, small_recipe, synthetic, tmp_path, version):
+    command("train", "--input", STORED / f"v{version}-prepared", "--output", tmp_path / "m", "--config", small_recipe)
+    assert Model.load(tmp_path / "m").text_rules == version
+    fresh = synthetic(200, seed=3)
+    decided = rsbe.load(tmp_path / "m").predict(fresh.text).fake_probability > 0.5
+    assert (decided == (fresh.label == "deceptive")).mean() > 0.8
+
+
+def test_a_folder_of_format_1_gains_no_words_that_its_rows_have_lost(command, tmp_path):
+    command("train", "--input", STORED / "v1-prepared", "--output", tmp_path / "m", "--epochs", 1)
+    assert Model.load(tmp_path / "m").words == Prepared.find(StoragePath.of(STORED / "v1-prepared")).manifest.words
