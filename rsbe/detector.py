@@ -170,7 +170,9 @@ class Detector:
         from rsbe.analysis.search import search
 
         named, chosen = Roles.of_options(roles).or_as_in(self._model, corpus.columns), read_rules(rules)
-        scores = find_scores(corpus, self._model, prefix, must_match=True, text_is_known=text_is_named, new_prefix=new_prefix)
+        scores = find_scores(
+            corpus, self._model, prefix, must_match=True, text_is_known=text_is_named, new_prefix=new_prefix
+        )
         return search(review_table(scores, named), chosen)
 
     def register(self, spark: "SparkSession", name: str = "fake_score") -> None:

@@ -14,7 +14,9 @@ from rsbe.errors import RsbeError
 def check_ids(corpus: Corpus, id_column: str) -> None:
     """Refuse a staged corpus in which an id is blank or repeated."""
     name = find_field(corpus.columns, id_column)
-    ids = corpus.fields(id=name).map(lambda batch: batch.filter(~pl.col("malformed")).select(filled("id").fill_null("")))
+    ids = corpus.fields(id=name).map(
+        lambda batch: batch.filter(~pl.col("malformed")).select(filled("id").fill_null(""))
+    )
     faults = ids.by_key("id", _faulty_ids).collect().sort("id")
     if len(faults):
         value, rows = faults.row(0)

@@ -91,9 +91,7 @@ class _Windows:
             return []
         # Windows overlap, so a product offers about one independent test a week for each series, or one a review.
         searched = len(_SERIES) * min(self.site.reviews, self.site.products * len(self.site.daily_reviews) / 7)
-        sides = {
-            (side, reach): _Side(self, side, reach) for side in (-1, 1) for reach in (_AROUND_DAYS, _NEARBY_DAYS)
-        }
+        sides = {(side, reach): _Side(self, side, reach) for side in (-1, 1) for reach in (_AROUND_DAYS, _NEARBY_DAYS)}
         found = []
         for series in _SERIES:
             count = self.inside.sum(self.days[series])
@@ -133,20 +131,26 @@ class _Windows:
         expected = np.maximum(rate * self.width * np.maximum(traffic, 1), _at_least(others_now) * odds)
 
         launch = self.first - self.born < LAUNCH_DAYS
-        usual_launch = self.site.launch_reviews * np.sqrt(self.width / LAUNCH_DAYS) * (seen + 1) / (seen + others_seen + 2)
+        usual_launch = (
+            self.site.launch_reviews * np.sqrt(self.width / LAUNCH_DAYS) * (seen + 1) / (seen + others_seen + 2)
+        )
         expected = np.where(launch, np.maximum(_LAUNCH_FACTOR * expected, usual_launch), expected)
         steadiness = np.where(launch, _LAUNCH_STEADINESS, _STEADINESS)
         shape = 1 / (1 / (seen + 1) + 1 / steadiness)
         surprise = negative_binomial_surprise(count[rows], expected[rows], shape[rows])
         # However quiet a product is, a release or a mention now and then brings it a handful of reviews.
         flurry = np.full(len(rows), _FLURRY[series] * (self.width / 5) ** 0.65)
-        surprise = np.minimum(surprise, negative_binomial_surprise(count[rows], flurry, np.full(len(rows), _FLURRY_STEADINESS)))
+        surprise = np.minimum(
+            surprise, negative_binomial_surprise(count[rows], flurry, np.full(len(rows), _FLURRY_STEADINESS))
+        )
         return np.where(span[rows] >= _LEAST_BASELINE_DAYS, surprise, 0), expected[rows]
 
     def _newcomer_surprise(self, count: Floats, sides: "_Sides", rows: Ints) -> tuple[Floats, Floats]:
         """Of the share of new accounts, which is the product's usual one or the rest of the site's in those days."""
         known, site = self.inside.sum(self.days["known"]), self.site
-        new_seen, seen = (sum(sides[side, _AROUND_DAYS].sum(name) for side in (-1, 1)) for name in ("newcomers", "known"))
+        new_seen, seen = (
+            sum(sides[side, _AROUND_DAYS].sum(name) for side in (-1, 1)) for name in ("newcomers", "known")
+        )
         usual = (new_seen + 2 * np.sqrt(new_seen) + 2) / (seen + 2)
         site_new = site.between(site.daily_newcomers, self.first, self.last) - count
         elsewhere = (site_new + 1) / (site.between(site.daily_reviews, self.first, self.last) - self.own + 1)
@@ -182,7 +186,9 @@ def _at_least(count: Floats) -> Floats:
 
 def _merged(windows: pl.DataFrame) -> pl.DataFrame:
     """The strongest windows that do not overlap, with a `number` for each run of them on a product."""
-    direction = pl.col("series").replace_strict({name: way for name, (_, way) in _SERIES.items()}, return_dtype=pl.String)
+    direction = pl.col("series").replace_strict(
+        {name: way for name, (_, way) in _SERIES.items()}, return_dtype=pl.String
+    )
     ranked = windows.with_columns(direction=direction).sort("strength", "first", "last", "series", descending=True)
     chosen: dict[tuple[str, str], list[tuple[int, int]]] = {}
     kept = []
@@ -193,5 +199,9 @@ def _merged(windows: pl.DataFrame) -> pl.DataFrame:
             spans.append((first, last))
     group = "product", "direction"
     is_apart = (pl.col("first") - pl.col("last").shift() > _GAP_DAYS).fill_null(True)
-    runs = ranked.filter(pl.Series(kept, dtype=pl.Boolean)).sort("first").with_columns(number=is_apart.cum_sum().over(group))
+    runs = (
+        ranked.filter(pl.Series(kept, dtype=pl.Boolean))
+        .sort("first")
+        .with_columns(number=is_apart.cum_sum().over(group))
+    )
     return runs.with_columns(pl.col("strength").max().over(*group, "number"))

@@ -38,7 +38,9 @@ def make_cases(evidence: pl.DataFrame) -> Cases:
     )
     ranked = evidence.join(pieces.select("piece", "rank", "size"), "piece")
     leaders = _leaders(ranked, len(pieces))
-    members = _without_bystanders(ranked.with_columns(leader=pl.col("rank").replace_strict(dict(enumerate(leaders)), return_dtype=pl.UInt32)))
+    members = _without_bystanders(
+        ranked.with_columns(leader=pl.col("rank").replace_strict(dict(enumerate(leaders)), return_dtype=pl.UInt32))
+    )
     leading = pieces.join(members.select(rank="leader"), "rank", how="semi").sort("first_day", "first_key")
     leading = leading.select("kind", "detail", "excess", leader="rank", case_id=_ids(leading))
     members = members.join(leading.select("leader", "case_id"), "leader").with_columns(
@@ -57,9 +59,13 @@ def _leaders(evidence: pl.DataFrame, pieces: int) -> list[int]:
     """For each piece, the one that heads its case. It follows one higher piece at most, so cases do not chain."""
     shared = evidence.select("row", "rank", "size").unique().filter(pl.col("row").is_duplicated())
     pairs = shared.join(shared, "row", suffix="_higher").filter(pl.col("rank_higher") < pl.col("rank"))
-    overlaps = pairs.group_by("rank", "rank_higher").agg(pl.len(), smaller=pl.min_horizontal("size", "size_higher").first())
+    overlaps = pairs.group_by("rank", "rank_higher").agg(
+        pl.len(), smaller=pl.min_horizontal("size", "size_higher").first()
+    )
     large = overlaps.filter(pl.col("len") >= _LEAST_OVERLAP * pl.col("smaller"))
-    best = large.sort("rank", "len", "rank_higher", descending=[False, True, False]).unique("rank", keep="first", maintain_order=True)
+    best = large.sort("rank", "len", "rank_higher", descending=[False, True, False]).unique(
+        "rank", keep="first", maintain_order=True
+    )
     leaders = list(range(pieces))
     for rank, higher in best.select("rank", "rank_higher").iter_rows():
         leaders[rank] = leaders[higher]

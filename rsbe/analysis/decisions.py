@@ -38,13 +38,15 @@ class Decisions:
             fields = {name: name if name in corpus.columns else None for name in DECISION_COLUMNS}
             written = corpus.fields(False, **fields).collect().sort("row")
             tables.append(written.select(filled(name).str.to_lowercase() for name in DECISION_COLUMNS))
-        rows = pl.concat(tables).drop_nulls(["review_key", "label"]).unique("review_key", keep="last", maintain_order=True)
+        rows = (
+            pl.concat(tables).drop_nulls(["review_key", "label"]).unique("review_key", keep="last", maintain_order=True)
+        )
         if len(faults := rows.filter(~pl.col("label").is_in(_VERDICTS))):
             raise RsbeError(f"A decision is fake, genuine or unsure, and one is {faults['label'][0]!r}.")
         return Decisions(rows.with_columns(pl.col("case_reviews").cast(pl.Int64, strict=False)))
 
     def applied_to(self, cases: Cases) -> tuple[Cases, pl.DataFrame]:
-        """The cases under the ids that they had when they were decided, and each `case_id`'s `state` and `new_reviews`."""
+        """The cases under the ids that they were decided by, and each `case_id`'s `state` and `new_reviews`."""
         reviews = cases.members.unique(["case_id", "row"]).select("case_id", "key")
         decided = reviews.with_columns(review_key=review_keys(reviews["key"])).join(
             self.rows.rename({"case_id": "earlier_id"}), "review_key", how="left"
@@ -55,13 +57,17 @@ class Decisions:
         label, size = pl.col("label"), pl.col("size")
         counts = (
             decided.group_by(renamed)
-            .agg(size=pl.len().cast(pl.Int64), seen=label.count(), **{each: (label == each).sum() for each in _VERDICTS})
+            .agg(
+                size=pl.len().cast(pl.Int64), seen=label.count(), **{each: (label == each).sum() for each in _VERDICTS}
+            )
             .join(marks.select("case_id", "case_label", "case_reviews"), "case_id", how="left")
         )
         marked, unseen = pl.col("case_label").is_not_null(), size - pl.col("seen")
         # A mark on a case covers as many reviews as it then had, if any of them is still in it.
         covers = marked & (pl.col("seen") > 0)
-        new_reviews = pl.when(covers).then(pl.min_horizontal(unseen, size - pl.col("case_reviews")).clip(0)).otherwise(unseen)
+        new_reviews = (
+            pl.when(covers).then(pl.min_horizontal(unseen, size - pl.col("case_reviews")).clip(0)).otherwise(unseen)
+        )
         all_genuine = pl.col("genuine") == pl.col("seen")
         least, share = _GROWTH_TO_REOPEN
         state = (

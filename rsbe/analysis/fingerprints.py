@@ -1,6 +1,5 @@
 """MinHash fingerprints of reviews, and their long first and last sentences."""
 
-
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -23,6 +22,7 @@ _CHARACTERS_AT_ONCE = 2_000_000
 _MULTIPLIERS = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | np.uint32(1)
 
 ENDS = {"opening": 0, "closing": 2}  # and their numbers among a review's three parts
+
 
 @compiled
 def _min_hashes(words: Ints, offsets: Ints, multipliers: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], Ints]:

@@ -74,8 +74,13 @@ def _flagged_groups(reviews: pl.DataFrame, by: str, site: Site) -> pl.DataFrame:
     reviews = reviews.join(several, by, how="semi")
     searched = min(site.products if by == "product" else site.accounts, site.scored / 2)
     totals = flag_totals(reviews, by, site).select(
-        by, "is_one_week", "week_start", strength=pl.col("surprise") - np.log10(max(searched, 1)),
-        excess=1 - pl.col("rate") * pl.when("is_one_week").then("week_reviews").otherwise("scored")
+        by,
+        "is_one_week",
+        "week_start",
+        strength=pl.col("surprise") - np.log10(max(searched, 1)),
+        excess=1
+        - pl.col("rate")
+        * pl.when("is_one_week").then("week_reviews").otherwise("scored")
         / pl.when("is_one_week").then("week_flagged").otherwise("flagged"),
     )
     in_the_week = (pl.col("day") - pl.col("week_start")).is_between(0, WEEK - 1)

@@ -50,7 +50,7 @@ FEATURES = {
 
 
 class Precedents(msgspec.Struct, frozen=True):
-    """The labelled reviews, as much as is needed to say how others of their products turned out. It holds no account."""
+    """As much of the labelled reviews as says how a product's others turned out. It holds no account."""
 
     products: list[str]
     product_numbers: list[int]
@@ -125,7 +125,9 @@ class RiskModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         contributions = contributions * (words != "").to_numpy()
         best = np.argsort(-contributions, axis=1, kind="stable")[:, :_MOST_REASONS]
         notable = np.take_along_axis(contributions, best, axis=1) >= _LEAST_CONTRIBUTION
-        return [pl.when(pl.Series(kept)).then(words.gather(groups)) for groups, kept in zip(best.T, notable.T, strict=True)]
+        return [
+            pl.when(pl.Series(kept)).then(words.gather(groups)) for groups, kept in zip(best.T, notable.T, strict=True)
+        ]
 
 
 def own_value(number: int) -> pl.Expr:

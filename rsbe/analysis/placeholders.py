@@ -27,7 +27,7 @@ def has_a_usual_placeholder_name(reviewer: pl.Expr) -> pl.Expr:
 def find_placeholders(reviews: Rows) -> list[str]:
     """The names that the data show to be shared: they review the same products again and again, or dwarf all others.
 
-    Only different reviews count, and mostly unflagged ones, so an account that pastes or generates fakes stays a person.
+    Only different reviews count, and mostly unflagged ones, so an account that pastes fakes stays one person.
     """
     columns = "reviewer", "product", "text_id", "has_text", "key", "flagged"
     busiest = reviews.select(*columns).not_null("reviewer").by_key("reviewer", _busiest).collect()
@@ -44,7 +44,9 @@ def find_placeholders(reviews: Rows) -> list[str]:
         (is_no_id & (repeats | dwarfs)) | (repeats & dwarfs),
     )["reviewer"].to_list()
     if found:
-        log.info("Took %s for a placeholder: each such review counts as another person's.", ", ".join(map(repr, found[:5])))
+        log.info(
+            "Took %s for a placeholder: each such review counts as another person's.", ", ".join(map(repr, found[:5]))
+        )
     return found
 
 

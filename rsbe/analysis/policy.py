@@ -17,7 +17,8 @@ from rsbe.errors import RsbeError
 _BUILT_IN = Path(__file__).with_name("policy.yaml")
 _PHONE_REGIONS = "US", "GB", "IN", "AU", "DE", "FR", "BR", "CN"
 _ASKS_FOR_CONTACT = re.compile(
-    r"(?i)\b(?:call\w*|text|ring|dial|phone|tel|mobile|cell|contact|reach|whats ?app|telegram|viber|sms|message)\b.{0,30}$"
+    r"(?i)\b(?:call\w*|text|ring|dial|phone|tel|mobile|cell|contact|reach|whats ?app|telegram|viber|sms|message)"
+    r"\b.{0,30}$"
 )
 _ANOTHER_NUMBER = re.compile(
     r"(?i)(?:\b(?:model|serial|order|part|item|sku|upc|ean|isbn|asin|tracking|ref\w*|case|ticket|version|code|s/n|p/n)"
@@ -66,7 +67,12 @@ def find_breaches(reviews: Rows, texts: Rows, rules: Mapping[str, Rule]) -> pl.D
     """Evidence of each breach. A match is seen and not inferred, so one is enough for a case, and more add slowly."""
     hits = texts.map(partial(policy_hits, rules=rules))
     found = reviews.select(*REVIEW_COLUMNS).join(hits.collect(), "row").collect()
-    contact = pl.col("quote").str.to_lowercase().str.replace(r"^(?:https?://)?(?:www\.)?", "").str.replace_all(r"[\s().+-]", "")
+    contact = (
+        pl.col("quote")
+        .str.to_lowercase()
+        .str.replace(r"^(?:https?://)?(?:www\.)?", "")
+        .str.replace_all(r"[\s().+-]", "")
+    )
     is_contact = pl.col("rule").is_in([name for name, rule in rules.items() if rule.is_contact])
     subject = pl.when(is_contact).then(contact).otherwise(pl.col("product").fill_null(""))
     found = found.with_columns(name=pl.concat_str("rule", subject, separator=" "))
@@ -81,7 +87,9 @@ def policy_hits(reviews: pl.DataFrame, rules: Mapping[str, Rule]) -> pl.DataFram
     reviews = reviews.with_columns(text.str.replace_all(r"(?i)\s{2,}|[\s--\x20]|<br ?/?>", " "))
     for name, rule in rules.items():
         suspects = reviews.filter(text.str.contains(_any_of(rule.patterns)))
-        sentences = suspects.with_columns(text.str.replace_all(r"([.!?]) +(\pL)", "$1\n$2").str.split("\n")).explode("text")
+        sentences = suspects.with_columns(text.str.replace_all(r"([.!?]) +(\pL)", "$1\n$2").str.split("\n")).explode(
+            "text"
+        )
         if rule.unless:
             sentences = sentences.filter(~text.str.contains(_any_of(rule.unless)))
         if rule.is_phone_number:
@@ -89,7 +97,9 @@ def policy_hits(reviews: pl.DataFrame, rules: Mapping[str, Rule]) -> pl.DataFram
         else:
             quotes = pl.coalesce(text.str.extract(f"(?i){each}", int("(?P<found>" in each)) for each in rule.patterns)
         quoted = sentences.with_columns(rule=pl.lit(name), quote=quotes).drop_nulls("quote")
-        hits.append(quoted.unique("row", keep="first").select("row", "rule", pl.col("quote").str.strip_chars_end(".,!?")))
+        hits.append(
+            quoted.unique("row", keep="first").select("row", "rule", pl.col("quote").str.strip_chars_end(".,!?"))
+        )
     return pl.concat(hits)
 
 

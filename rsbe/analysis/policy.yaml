@@ -40,3 +40,6 @@ phone:
   is_phone_number: true
   patterns:
     - '(?:\+ ?|\(|\b)\d[\d ().-]{6,18}\d\b'
+  unless:
+    # The maker's helpline, which an unhappy customer passes on.
+    - '\b(?:called|customer (?:service|support|care)|help ?line|hot ?line|manufacturer|warranty|recall)\b'

@@ -1,6 +1,5 @@
 """A corpus as the few typed columns that every analysis starts from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +9,7 @@ from rsbe.analysis.hashing import stable_hash
 from rsbe.analysis.placeholders import find_placeholders, has_a_usual_placeholder_name
 from rsbe.analysis.roles import Roles, Values, filled, survey_roles
 from rsbe.analysis.scores import Scores
-from rsbe.columns import SCORE_COLUMNS, USUAL_ROLES
+from rsbe.columns import SCORE_COLUMNS
 from rsbe.engines.base import Corpus, Rows
 from rsbe.text.boilerplate import is_notice
 
@@ -64,7 +63,9 @@ def review_table(scores: Scores, wanted: Roles, values: Values | None = None) ->
 def _typed(written: pl.DataFrame, values: Values, model_id: str | None) -> pl.DataFrame:
     written = written.filter(pl.col("model_id") == model_id) if model_id else written
     reviews = values.read(written).with_columns(text_id=stable_hash(written["text"]))
-    identity = pl.concat_str(pl.col("product", "reviewer", "rating", "day", "text_id").cast(pl.String).fill_null(""), separator="\x1f")
+    identity = pl.concat_str(
+        pl.col("product", "reviewer", "rating", "day", "text_id").cast(pl.String).fill_null(""), separator="\x1f"
+    )
     # Scores from a release that did not know a site's notices may have flagged them.
     is_review = pl.Series(~is_notice(written["text"]))
     return reviews.select(
@@ -74,7 +75,9 @@ def _typed(written: pl.DataFrame, values: Values, model_id: str | None) -> pl.Da
         pl.when(~has_a_usual_placeholder_name(pl.col("reviewer"))).then("reviewer").alias("reviewer"),
         *("rating", "stars", "day", "text_id"),
         has_text=pl.col("text").str.contains(r"\S") & is_review,
-        probability=pl.when(is_review).then(filled("fake_probability").str.replace(",", ".").cast(pl.Float64, strict=False)),
+        probability=pl.when(is_review).then(
+            filled("fake_probability").str.replace(",", ".").cast(pl.Float64, strict=False)
+        ),
         flagged=pl.when(is_review).then(filled("flagged").str.to_lowercase().is_in(["true", "1"])),
         status="status",
     )

@@ -1,8 +1,8 @@
 """Rings: accounts that rate the same products the same way at about the same time.
 
 Two accounts meet when they do so once. Those that meet on three products more often than chance allows are linked,
-and each connected group is then pared to its dense core and tested as a whole. A slot is a product, a side and a span of
-days; an account with n of the site's N reviews lands in a slot of c reviews with a chance of about n c / N.
+and each connected group is then pared to its dense core and tested as a whole. A slot is a product, a side and a span
+of days; an account with n of the site's N reviews lands in a slot of c reviews with a chance of about n c / N.
 """
 
 import math
@@ -45,7 +45,9 @@ def find_rings(reviews: Rows, site: Site) -> Rows:
 def _visits(reviews: pl.DataFrame, site: Site) -> pl.DataFrame:
     """Each regular account's first high or low rating of a product, and the `crowd` of such ratings around it."""
     side = pl.when(HIGH).then(1).when(LOW).then(-1).when(pl.col("stars").is_null()).then(0)
-    sided = reviews.filter("is_original").with_columns(side=side).drop_nulls("side").sort("product", "side", "day", "key")
+    sided = (
+        reviews.filter("is_original").with_columns(side=side).drop_nulls("side").sort("product", "side", "day", "key")
+    )
     sided = sided.filter(pl.struct("product", "reviewer").is_first_distinct())
     crowds = Timeline(sided, "product", "side").window(-_DAYS, _DAYS).rows
     regular = sided.with_columns(crowd=crowds).filter(pl.col("account_reviews") >= LEAST_PRODUCTS, pl.col("crowd") > 1)
@@ -100,12 +102,16 @@ def _rings(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
         accounts=pl.col("account").n_unique(),
         products=pl.col("product").n_unique(),
         # Any accounts and any slots could have been the ones.
-        surprise=(pl.col("account_surprise") - math.log10(site.regulars + 1)).filter(pl.col("account").is_first_distinct()).sum(),
+        surprise=(pl.col("account_surprise") - math.log10(site.regulars + 1))
+        .filter(pl.col("account").is_first_distinct())
+        .sum(),
         slot_choices=(site.reviews / pl.col("crowd")).log10().filter(pl.col("slot").is_first_distinct()).sum(),
         anchor=pl.col("product").sort_by("slot_day", "product").first(),
     )
     orders = sum(_log10_factorial(rings[name].to_numpy()) for name in ("accounts", "products"))
-    rings = rings.with_columns(strength=pl.col("surprise") - pl.col("slot_choices") + pl.Series(orders, dtype=pl.Float64))
+    rings = rings.with_columns(
+        strength=pl.col("surprise") - pl.col("slot_choices") + pl.Series(orders, dtype=pl.Float64)
+    )
     rings = rings.filter(pl.col("accounts") >= _LEAST_ACCOUNTS, pl.col("products") >= LEAST_PRODUCTS)
     found = hits.join(rings, "group")
     side = pl.col("side").mean().over("group")
@@ -131,7 +137,9 @@ def _in_slots(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
 
     # An account that was active for one season chose among that season's favourites.
     in_season = pl.col("outsiders") / (_SEASONS * pl.col("site_reviews_meanwhile"))
-    chance = (pl.col("account_reviews") * pl.max_horizontal(pl.col("crowd") / site.reviews, in_season)).clip(upper_bound=1)
+    chance = (pl.col("account_reviews") * pl.max_horizontal(pl.col("crowd") / site.reviews, in_season)).clip(
+        upper_bound=1
+    )
     hits = hits.with_columns(
         slots=pl.col("slot").n_unique().over("group"),
         attended=pl.len().over("account"),
@@ -140,7 +148,10 @@ def _in_slots(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
     slots, attended = (hits[name].to_numpy().astype(np.int64) for name in ("slots", "attended"))
     subsets = _log10_factorial(slots) - _log10_factorial(attended) - _log10_factorial(slots - attended)
     hits = hits.with_columns(pl.col("account_surprise") - pl.Series(subsets, dtype=pl.Float64))
-    return hits.filter(pl.col("attended") >= (_LEAST_TURNOUT * pl.col("attended").max().over("group")).clip(LEAST_PRODUCTS), pl.col("account_surprise") >= math.log10(site.regulars + 1))
+    return hits.filter(
+        pl.col("attended") >= (_LEAST_TURNOUT * pl.col("attended").max().over("group")).clip(LEAST_PRODUCTS),
+        pl.col("account_surprise") >= math.log10(site.regulars + 1),
+    )
 
 
 def _sharing_slots(hits: pl.DataFrame) -> pl.DataFrame:

@@ -39,7 +39,7 @@ TERMS = (
 
 
 def evidence_by_review(cases: Cases) -> pl.DataFrame:
-    """For each `row` in a case: its strongest `case_id`, its `case_reasons`, and how much each kind of evidence says."""
+    """For each `row` in a case: its strongest `case_id`, its `case_reasons`, and what each kind of evidence says."""
     says = pl.col("excess") * (2 + pl.col("strength").log())
     ranked = cases.members.sort("case_strength", "case_id", "strength", "reason", descending=[True, False, True, False])
     return ranked.group_by("row").agg(

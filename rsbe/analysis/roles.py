@@ -70,7 +70,7 @@ class Values:
     scale: Scale = field(default_factory=Scale)
 
     def read(self, written: pl.DataFrame) -> pl.DataFrame:
-        """The rows with `product` and `reviewer` trimmed, `rating` and `stars` as numbers, and `day` counted from 1970."""
+        """The rows with `product` and `reviewer` trimmed, and `rating`, `stars` and `day` as numbers."""
         day = without_time(filled("date")).replace_strict(self.dates, default=None, return_dtype=pl.Date)
         rating = filled("rating").replace_strict(self.ratings, default=None, return_dtype=pl.Float64)
         return written.with_columns(
@@ -126,7 +126,11 @@ def _distinct_values(batch: pl.DataFrame) -> pl.DataFrame:
         **{role: pl.col(role).filter(pl.col(role).str.starts_with('{"')).min() for role in ("product", "reviewer")},
     }
     return pl.concat(
-        batch.select(value=value).drop_nulls().group_by("value").len("rows").select(pl.lit(role).alias("role"), pl.all())
+        batch.select(value=value)
+        .drop_nulls()
+        .group_by("value")
+        .len("rows")
+        .select(pl.lit(role).alias("role"), pl.all())
         for role, value in values.items()
     )
 
@@ -172,4 +176,6 @@ def _check_readable(role: str, column: str | None, counts: Mapping[str, int], re
             f"Name another column with --{role}-column, or none with --{role}-column ''."
         )
     if faults:
-        log.warning("%d values in %r are not %ss, such as %r, and count as missing.", faults, column, role, unread[0][:60])
+        log.warning(
+            "%d values in %r are not %ss, such as %r, and count as missing.", faults, column, role, unread[0][:60]
+        )

@@ -71,10 +71,12 @@ def _strata(counts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _candidates(scored: pl.DataFrame, strata: pl.DataFrame, seed: int) -> pl.DataFrame:
-    """Each review draws a lot by its content and its turn among identical ones, so the order of the input is nothing."""
+    """Each review draws a lot by its content and its turn among identical ones, and not by its position."""
     ticket = pl.concat_str("key", pl.col("row").rank("ordinal").over("key"), separator=" ")
     lots = scored.with_columns(lot=stable_hash(scored.select(ticket).to_series(), seed))
-    return _first_of_each_stratum(lots.join(strata, ["flagged", "level"])).select("row", "lot", "stratum", "taken", "weight")
+    return _first_of_each_stratum(lots.join(strata, ["flagged", "level"])).select(
+        "row", "lot", "stratum", "taken", "weight"
+    )
 
 
 def _first_of_each_stratum(lots: pl.DataFrame) -> pl.DataFrame:
@@ -86,8 +88,14 @@ def _for_labelling(rows: pa.Table, table: ReviewTable, weights: pl.Series) -> pa
     hints = score_names(explain=True), RISK_COLUMNS if set(RISK_COLUMNS) <= set(columns) else ()
     hidden = {*(prefix + name for prefix in score_prefixes(columns) for name in hints[0]), *hints[1]}
     taken = USUAL_LABEL | set(map(simplified, (WEIGHT, SCORED_TEXT, "model_id")))
-    shown = {f"earlier_{name}" if simplified(name) in taken else name: rows[name] for name in columns if name not in hidden}
+    shown = {
+        f"earlier_{name}" if simplified(name) in taken else name: rows[name] for name in columns if name not in hidden
+    }
     if [name for name in columns if simplified(name) in USUAL_TEXT] != corpus.text_columns:
         shown[SCORED_TEXT] = to_arrow(joined_text(rows, corpus.text_columns))
-    added = {"label": pa.array([""] * len(rows)), WEIGHT: weights.to_numpy(), "model_id": rows[f"{table.scores.prefix}model_id"]}
+    added = {
+        "label": pa.array([""] * len(rows)),
+        WEIGHT: weights.to_numpy(),
+        "model_id": rows[f"{table.scores.prefix}model_id"],
+    }
     return pa.table(shown | added)

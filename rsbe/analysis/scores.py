@@ -50,14 +50,23 @@ def spare_prefix(corpus: Corpus) -> str:
 
 
 def find_scores(
-    corpus: Corpus, model: Model, prefix: str | None, *, must_match: bool, text_is_known: bool, new_prefix: str | None = None, last_id: str | None = None
+    corpus: Corpus,
+    model: Model,
+    prefix: str | None,
+    *,
+    must_match: bool,
+    text_is_known: bool,
+    new_prefix: str | None = None,
+    last_id: str | None = None,
 ) -> Scores:
     """The corpus's own scores under `prefix`, or new ones by `model` if it has none.
 
     Unless they `must_match` the model, another model's will do: those of `last_id`, or the only ones there are.
     """
     there = score_prefixes(corpus.columns)
-    found = there if prefix is None or (new_prefix is not None and prefix not in there) else [prefix] * (prefix in there)
+    found = (
+        there if prefix is None or (new_prefix is not None and prefix not in there) else [prefix] * (prefix in there)
+    )
     if not there:
         return newly_scored(corpus, model, spare_prefix(corpus) if new_prefix is None else new_prefix)
     if len(found) != 1:
@@ -70,8 +79,8 @@ def find_scores(
     model_id = next((each for each in (model.id, *others) if each and each in makers), None)
     if not model_id:
         raise RsbeError(
-            f"Model {model.id} did not make these scores: they are by {', '.join(map(str, list(makers)[:5]))}. Give the "
-            "--model, --false-alarm-rate and --prevalence that they were scored with."
+            f"Model {model.id} did not make these scores: they are by {', '.join(map(str, list(makers)[:5]))}. "
+            "Give the --model, --false-alarm-rate and --prevalence that they were scored with."
         )
     if other_rows := sum(makers.values()) - makers[model_id]:
         log.info("%d rows that other models scored take no part.", other_rows)
@@ -101,13 +110,16 @@ def _check_text_was_scored(scores: Scores) -> None:
     from rsbe.scoring.scorer import Scorer  # Only now, as torch is slow to import.
 
     again = Scorer(scores.model).score(joined_text(rows, corpus.text_columns).to_list()).fake_probability
-    stored = field_text(rows, prefix + "fake_probability").str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+    stored = (
+        field_text(rows, prefix + "fake_probability").str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+    )
     ours = again.to_numpy(float, na_value=np.nan)
     agree = np.abs(ours - stored) <= _TOLERANCE * np.minimum(1, 10 * np.maximum(ours, stored))
     if agree.mean() < 0.9:
         raise RsbeError(
-            f"These scores were not made from the text in {listed(corpus.text_columns) or 'any usual column'}. Name the "
-            f"columns that were scored with --text-column (text_column= in Python). Others with text: {listed(others)}."
+            f"These scores were not made from the text in {listed(corpus.text_columns) or 'any usual column'}. "
+            "Name the columns that were scored with --text-column (text_column= in Python). "
+            f"Others with text: {listed(others)}."
         )
 
 

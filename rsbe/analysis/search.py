@@ -54,7 +54,8 @@ def _lacking(table: ReviewTable, site: Site) -> list[str]:
     needs = {
         "Without a product column, bursts, rings and suspect products cannot be found.": roles.product,
         "Without a reviewer column, rings and suspect accounts cannot be found.": roles.reviewer,
-        "Without a rating column, a burst can only be one of new accounts.": roles.rating or not (roles.product and roles.date),
+        "Without a rating column, a burst can only be one of new accounts.": roles.rating
+        or not (roles.product and roles.date),
         "Without a date column, bursts cannot be found, and only large rings.": roles.date,
         "Without text, copies, policy breaches and fake-sounding reviews cannot be found.": site.with_text,
     }

@@ -32,7 +32,9 @@ def _leaf_table(tree: dict[str, Any], groups: Ints) -> Floats:
             continue
         for child in (node["left_child"], node["right_child"]):
             further = moved.copy()
-            further[groups[node["split_feature"]]] += child.get("leaf_value", child.get("internal_value")) - node["internal_value"]
+            further[groups[node["split_feature"]]] += (
+                child.get("leaf_value", child.get("internal_value")) - node["internal_value"]
+            )
             open_nodes.append((child, further))
     return table
 

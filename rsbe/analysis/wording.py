@@ -60,11 +60,13 @@ def case_summary(case: Mapping[str, Any]) -> str:
     by = f" by {accounts}" if accounts else ""
     if kind == "ring":
         how = f"gave {detail} ratings to" if detail else "reviewed"
-        said = f"{accounts or 'Several accounts'} {how} the same {products}{', each at about the same time,' if when else ''}{when}"
+        in_step = f", each at about the same time,{when}" if when else ""
+        said = f"{accounts or 'Several accounts'} {how} the same {products}{in_step}"
     elif kind == "burst":
         what = "reviews from new accounts" if detail == "newcomers" else f"{detail} ratings"
         usual = round(count * (1 - case["excess"]))
-        said = f"{products} got {count:,} {what}{when}, where {f'about {usual:,}' if usual else 'one at most'} would be usual"
+        expected = f"about {usual:,}" if usual else "one at most"
+        said = f"{products} got {count:,} {what}{when}, where {expected} would be usual"
     elif kind == "copies":
         said = f"{reviews}{by} have nearly the same text{',' if when else ''}{when}"
     elif kind == "text":

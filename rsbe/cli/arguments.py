@@ -22,7 +22,9 @@ def _reading(add: Add, required: bool = True) -> None:
     add("--encoding", help="of CSV and JSON input (default: detected)")
     add("--sheet", metavar="NAME", help="the one to read, where a workbook has several with reviews")
     add("--format", help="read the input as this, whatever its name: csv, json, or a Spark format such as delta")
-    add("--engine", choices=["auto", "local", "spark"], default="auto", help="default: one process where the input fits")
+    add(
+        "--engine", choices=["auto", "local", "spark"], default="auto", help="default: one process where the input fits"
+    )
     add("--master", help="a Spark master, or sc://HOST for Spark Connect (default: spark-submit's, or local[*])")
     add("--conf", type=_setting, action="append", default=[], metavar="KEY=VALUE", help="a Spark setting")
 
@@ -168,7 +170,9 @@ def _sample(add: Add) -> None:
     _scores(add, "whose scores to sample, where the input has several models' (default: the starter's)")
     _writing(add, "FILE", "the .csv file to write")
     add("--size", type=int, default=400, metavar="N", help="reviews to draw (default: 400)")
-    add("--exclude", nargs="+", default=[], metavar="FILE", help="samples or decisions whose labelled rows to leave out")
+    add(
+        "--exclude", nargs="+", default=[], metavar="FILE", help="samples or decisions whose labelled rows to leave out"
+    )
     add("--seed", type=int, default=0, metavar="N")
 
 

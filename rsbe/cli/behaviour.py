@@ -55,7 +55,9 @@ def labelled_corpus(arguments: Namespace, cleanup: ExitStack, model: Model | Non
         is_weighted, from_queue = is_weighted or data.weights is not None, from_queue or data.from_queue
     labels = pl.concat(tables).unique("row", keep="last")
     if labels.is_empty():
-        raise RsbeError(f"None of the labelled reviews is in {job.source.address}, with the same text, rating and date.")
+        raise RsbeError(
+            f"None of the labelled reviews is in {job.source.address}, with the same text, rating and date."
+        )
     texts = corpus.fields(text=True).select("row", "text").join(labels, "row").collect()
     return LabelledCorpus(job, corpus, texts.sort("row"), is_weighted, from_queue)
 
@@ -97,5 +99,6 @@ def train_risk(arguments: Namespace, cleanup: ExitStack, settings: Settings) -> 
     model, fitted = train_risk_model(data.corpus, data.labels, roles, own_columns, rules, settings, data.from_queue)
     return model, (
         f"On {len(data.labels):,} labelled reviews, by reviewers that it did not see, its risk has a ROC-AUC of "
-        f"{fitted.roc_auc:.3f}, and the rule without labels {fitted.rule_roc_auc:.3f}. Give it to `rsbe report --model`."
+        f"{fitted.roc_auc:.3f}, and the rule without labels {fitted.rule_roc_auc:.3f}. "
+        "Give it to `rsbe report --model`."
     )

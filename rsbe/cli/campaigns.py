@@ -4,9 +4,6 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from rsbe.analysis.campaigns import copies_in
-from rsbe.analysis.reviews import review_table
-from rsbe.analysis.roles import Roles
-from rsbe.analysis.scores import Scores
 from rsbe.cli.job import Job
 from rsbe.columns import CAMPAIGN_COLUMNS, added_columns
 
@@ -35,5 +32,7 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
     if not copies.table.roles.reviewer:
         lines.append("Without --reviewer-column, one person's repeated review counts as a campaign.")
     shared = sentences.collect().slice(0, _SENTENCES_SHOWN).to_pylist()
-    lines.append("The long sentences that most otherwise different reviews share:" if shared else "No long sentence is shared.")
+    lines.append(
+        "The long sentences that most otherwise different reviews share:" if shared else "No long sentence is shared."
+    )
     return "\n".join([*lines, *(f"{row['reviews']:7,} {row['position']}: {row['sentence']!r:.160}" for row in shared)])

@@ -44,4 +44,6 @@ def spark_engine(arguments: Namespace, cleanup: ExitStack) -> "SparkEngine":
 
 
 def _fits(inputs: Sequence[Input]) -> bool:
-    return sum(each.size for each in inputs) <= _MOST_BYTES and sum(each.estimated_rows for each in inputs) <= _MOST_ROWS
+    return (
+        sum(each.size for each in inputs) <= _MOST_BYTES and sum(each.estimated_rows for each in inputs) <= _MOST_ROWS
+    )

@@ -20,12 +20,15 @@ log = logging.getLogger(__name__)
 _FOR_FOLDS = "folds", "config", "architecture", "vectors", "epochs", "seed", "group_column"
 _FOR_SAVED_MODELS = "model", "prevalence", "compare", "behaviour", "labels"
 
+
 def run(arguments: Namespace, cleanup: ExitStack) -> str:
     for_folds = [name for name in _FOR_FOLDS if getattr(arguments, name) is not None]
     for_saved = [name for name in _FOR_SAVED_MODELS if getattr(arguments, name)]
     if for_folds and for_saved:
         option = for_folds[0].replace("_", "-")
-        raise RsbeError(f"--{option} is for cross-validation, which trains models of its own. Drop it, or --{for_saved[0]}.")
+        raise RsbeError(
+            f"--{option} is for cross-validation, which trains models of its own. Drop it, or --{for_saved[0]}."
+        )
     job = Job(arguments, cleanup)
     if for_folds:
         return _cross_validated(job)
@@ -46,7 +49,9 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
 
     if not arguments.compare:
         return shown(f"Model {models[0].id}", data, evaluate_model(models[0], data))
-    return shown(f"Model {models[0].id} against {models[1].id}, each at its own threshold,", data, compare_models(models, data))
+    return shown(
+        f"Model {models[0].id} against {models[1].id}, each at its own threshold,", data, compare_models(models, data)
+    )
 
 
 def _cross_validated(job: Job) -> str:
@@ -55,7 +60,9 @@ def _cross_validated(job: Job) -> str:
     data = read_labelled(job.read(), arguments.label_column, arguments.fake_label, arguments.group_column)
     from rsbe.evaluation.evaluate import cross_validate
 
-    return shown(f"{count}-fold cross-validation of {settings.architecture}", data, cross_validate(data, settings, count))
+    return shown(
+        f"{count}-fold cross-validation of {settings.architecture}", data, cross_validate(data, settings, count)
+    )
 
 
 def _check_drawn_by(arguments: Namespace, data: Labelled, model: Model) -> None:
@@ -66,5 +73,3 @@ def _check_drawn_by(arguments: Namespace, data: Labelled, model: Model) -> None:
         if not arguments.model:
             raise RsbeError(f"{mismatch} Give the --model, --false-alarm-rate and --prevalence of those scores.")
         log.warning("%s The estimates are for this one.", mismatch)
-
-

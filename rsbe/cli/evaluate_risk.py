@@ -26,7 +26,9 @@ def evaluate_risk(arguments: Namespace, cleanup: ExitStack, models: list[Model])
     data = labelled_corpus(arguments, cleanup, models[0])
     labels = data.labels
     weights = labels["weight"].to_numpy() if data.is_weighted else None
-    labelled = Labelled(labels["text"].to_list(), labels["fake"].to_numpy(), weights=weights, from_queue=data.from_queue)
+    labelled = Labelled(
+        labels["text"].to_list(), labels["fake"].to_numpy(), weights=weights, from_queue=data.from_queue
+    )
     stored = [] if arguments.model or arguments.compare else prefixes_of(data.corpus.columns, RISK_COLUMNS)
     predictions = [_predictions(data, model, stored[0] if stored else None) for model in models]
     if arguments.compare:
@@ -39,7 +41,9 @@ def evaluate_risk(arguments: Namespace, cleanup: ExitStack, models: list[Model])
 def _predictions(data: LabelledCorpus, model: Model, stored_prefix: str | None) -> Predictions:
     corpus, learnt = data.corpus, RiskModel.of(model)
     if stored_prefix is None:
-        table = review_table(newly_scored(corpus, model, spare_prefix(corpus)), roles_of(data.job).or_as_in(model, corpus.columns))
+        table = review_table(
+            newly_scored(corpus, model, spare_prefix(corpus)), roles_of(data.job).or_as_in(model, corpus.columns)
+        )
         risks = Investigation(search(table, read_rules(data.job.option("rules"))), learnt).risks
     else:
         risks = stored_risks(corpus, stored_prefix)

@@ -48,7 +48,9 @@ def model_address(given: str | None) -> str | None:
 class Job:
     """One run of a command. Options that are not given are taken from the `record` of the step that made the input."""
 
-    def __init__(self, arguments: Namespace, cleanup: ExitStack, source: Input | None = None, also_reads: Sequence[Input] = ()) -> None:
+    def __init__(
+        self, arguments: Namespace, cleanup: ExitStack, source: Input | None = None, also_reads: Sequence[Input] = ()
+    ) -> None:
         self.arguments, self.source = arguments, source or input_of(arguments)
         self.engine: Engine = choose_engine(arguments, [self.source, *also_reads], cleanup)
 

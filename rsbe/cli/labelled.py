@@ -23,12 +23,16 @@ def settings_of(arguments: Namespace) -> Settings:
 
 
 def unlabelled_texts(arguments: Namespace, cleanup: ExitStack, remembered: list[str]) -> list[str]:
-    """Their text is where --unlabelled-text-column says, else where the labelled reviews' is, else under a usual name."""
+    """Their text is in --unlabelled-text-column, or else where the labelled reviews' is, or under a usual name."""
     named = arguments.unlabelled_text_column or ([] if arguments.input else arguments.text_column)
     # With --input, --format and --sheet are about that.
-    own = Namespace(**vars(arguments) | {"text_column": named} | ({"format": None, "sheet": None} if arguments.input else {}))
+    own = Namespace(
+        **vars(arguments) | {"text_column": named} | ({"format": None, "sheet": None} if arguments.input else {})
+    )
     try:
-        return some_texts(Job(own, cleanup, input_of(own, arguments.unlabelled)).read(remembered or arguments.text_column))
+        return some_texts(
+            Job(own, cleanup, input_of(own, arguments.unlabelled)).read(remembered or arguments.text_column)
+        )
     except RsbeError as error:
         raise RsbeError(f"--unlabelled: {error}".replace("--text-column", "--unlabelled-text-column")) from None
 

@@ -26,7 +26,9 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
     publish(prepared.folder, target)
     manifest = prepared.manifest
     labelled = ", ".join(f"{prepared.rows(split):,} for {split}" for split in SPLITS if prepared.rows(split))
-    return f"Prepared {manifest.rows:,} reviews and {len(manifest.words):,} words in {target}: {labelled or 'no labels'}."
+    return (
+        f"Prepared {manifest.rows:,} reviews and {len(manifest.words):,} words in {target}: {labelled or 'no labels'}."
+    )
 
 
 def _check_target(target: StoragePath, overwrite: bool) -> None:

@@ -4,11 +4,11 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from rsbe.analysis.hashing import stable_hash
+from rsbe.analysis.reviews import review_table
 from rsbe.analysis.roles import Roles
 from rsbe.analysis.sample import LEAST_SIZE, MOST_SIZE, draw_sample
 from rsbe.cli.job import Job, side_input
 from rsbe.cli.searching import scores_of
-from rsbe.analysis.reviews import review_table
 from rsbe.columns import USUAL_LABEL, usual_column
 from rsbe.engines.local import LocalEngine
 from rsbe.engines.local_tables import LocalCorpus
@@ -29,8 +29,8 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
     about = job.settled(corpus) | {"text_columns": None, "model_id": table.scores.model_id}
     record = output.write(LocalCorpus.of(sample), lambda _: about)
     return (
-        f"Wrote {record['rows']:,} reviews to {output}. Put fake, genuine or unsure in its label column, going by order "
-        "and account records, and give it to `rsbe evaluate` with the model that made the scores. "
+        f"Wrote {record['rows']:,} reviews to {output}. Put fake, genuine or unsure in its label column, going by "
+        "order and account records, and give it to `rsbe evaluate` with the model that made the scores. "
         f"It stands for the scored reviews{' that were not labelled before' if labelled else ''} only."
     )
 

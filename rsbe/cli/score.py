@@ -49,7 +49,12 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
     tallied = prefix + "status", prefix + "flagged"
     record = output.write(corpus.scored(model, prefix, explain), lambda tally: about | _counts(tally), tallied, earlier)
     edited = earlier.replaced.count() if earlier else 0
-    return _summary(record, f"{output}{f', {edited:,} of them edited reviews,' if edited else ''}", time.perf_counter() - started, model)
+    return _summary(
+        record,
+        f"{output}{f', {edited:,} of them edited reviews,' if edited else ''}",
+        time.perf_counter() - started,
+        model,
+    )
 
 
 def _options(arguments: Namespace, before: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,13 +83,17 @@ def _changes(job: Job, corpus: Corpus, before: Mapping[str, Any], model: Model, 
             "Append in the same way, or score into a new output."
         )
     earlier = job.engine.read(_earlier_input(address, tuple(corpus.text_columns))).staged()
-    makers = earlier.fields(model_id=find_column(earlier.columns, prefix + "model_id")).tally("model_id")["model_id"].to_list()
+    makers = (
+        earlier.fields(model_id=find_column(earlier.columns, prefix + "model_id"))
+        .tally("model_id")["model_id"]
+        .to_list()
+    )
     if makers and model.id not in makers:
         # With a record, the options are known to be the same, so the network itself is new.
         if not before:
             raise RsbeError(
-                f"{address} holds scores by model {makers[0]}, and these options give model {model.id}. Give the --model, "
-                "--false-alarm-rate and --prevalence of those scores, or score into a new output."
+                f"{address} holds scores by model {makers[0]}, and these options give model {model.id}. Give the "
+                "--model, --false-alarm-rate and --prevalence of those scores, or score into a new output."
             )
         log.warning("Model %s is new to %s, so every review is scored again. The earlier rows stay.", model.id, address)
     return changes(corpus, earlier, job.arguments.id_column, model.id, prefix)

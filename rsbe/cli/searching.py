@@ -1,8 +1,7 @@
 """From a job's input to its scores and the search for cases."""
 
-from rsbe.analysis.learnt_risk import RiskModel
 from rsbe.analysis.policy import read_rules
-from rsbe.analysis.reviews import ReviewTable, review_table
+from rsbe.analysis.reviews import review_table
 from rsbe.analysis.roles import Roles
 from rsbe.analysis.scores import Scores, find_scores
 from rsbe.analysis.search import Search, search

@@ -7,8 +7,8 @@ from functools import partial
 from rsbe.calibration.threshold import adjusted
 from rsbe.cli.engine import spark_engine
 from rsbe.cli.job import Job, input_of
-from rsbe.columns import ROLE_OPTIONS
 from rsbe.cli.labelled import settings_of, unlabelled_texts
+from rsbe.columns import ROLE_OPTIONS
 from rsbe.config import Settings
 from rsbe.datasets.prepared import Prepared, shard_reader
 from rsbe.datasets.reading import read_labelled
@@ -57,9 +57,15 @@ def _check(arguments: Namespace) -> None:
         raise RsbeError("--input trains a new model, and --model names one to adapt with --unlabelled. Drop one.")
     if not arguments.input:
         recipe = "config", "architecture", "vectors", "epochs", "workers", "launcher"
-        refuse((*recipe, "label_column", "fake_label", "behaviour"), "is for training, which needs labelled reviews in --input.")
+        refuse(
+            (*recipe, "label_column", "fake_label", "behaviour"),
+            "is for training, which needs labelled reviews in --input.",
+        )
     if arguments.behaviour:
-        refuse(("unlabelled", "workers", "launcher", "group_column"), "does not go with --behaviour, which splits by reviewer in one process.")
+        refuse(
+            ("unlabelled", "workers", "launcher", "group_column"),
+            "does not go with --behaviour, which splits by reviewer in one process.",
+        )
     else:
         refuse(("feature_column", "labels", "rules", *ROLE_OPTIONS), "is for learning risk. Add --behaviour.")
     if arguments.workers is not None and arguments.workers < 1:
@@ -78,7 +84,9 @@ def _adapted(arguments: Namespace, cleanup: ExitStack) -> Model:
 def _trained(arguments: Namespace, cleanup: ExitStack, settings: Settings, target: StoragePath) -> Model:
     prepared = Prepared.find(StoragePath.of(arguments.input))
     if prepared:
-        prepared.check_made_with(arguments.text_column, arguments.label_column, arguments.fake_label, arguments.group_column)
+        prepared.check_made_with(
+            arguments.text_column, arguments.label_column, arguments.fake_label, arguments.group_column
+        )
     remembered = prepared.manifest.text_columns if prepared else []
     unlabelled = unlabelled_texts(arguments, cleanup, remembered) if arguments.unlabelled else None
     on_spark = arguments.workers or arguments.launcher or (not prepared and arguments.reader != "pyarrow")
@@ -96,7 +104,11 @@ def _trained(arguments: Namespace, cleanup: ExitStack, settings: Settings, targe
         from rsbe.cli.prepare import prepare_beside
         from rsbe.spark.launch import check_slots, choose_launcher, launch
 
-        launcher, workers, engine = choose_launcher(arguments.launcher), arguments.workers or 1, spark_engine(arguments, cleanup)
+        launcher, workers, engine = (
+            choose_launcher(arguments.launcher),
+            arguments.workers or 1,
+            spark_engine(arguments, cleanup),
+        )
         check_slots(engine.spark, workers)
         prepared = prepared or prepare_beside(engine.read(input_of(arguments)), arguments, settings, cleanup, True)
         launch_workers = partial(launch, engine.spark, launcher, workers)

@@ -22,7 +22,9 @@ def read_some_labelled(corpus: Corpus, label: str | None, fake_label: object) ->
     """The rows of a staged corpus that have a label, and their numbers. The others are context."""
     columns = _columns(corpus, label, None)
     # Each row is its own group, which tells afterwards which rows were kept.
-    data = _labelled(corpus, replace(columns, group="_rsbe_row"), _cells(corpus, columns, only_labelled=True), fake_label)
+    data = _labelled(
+        corpus, replace(columns, group="_rsbe_row"), _cells(corpus, columns, only_labelled=True), fake_label
+    )
     return replace(data, groups=None), np.array(data.groups or [], np.int64)
 
 

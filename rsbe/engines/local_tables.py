@@ -133,7 +133,9 @@ class LocalCorpus(Corpus):
             def with_scores(batch: pa.RecordBatch) -> pa.RecordBatch:
                 scores = scorer.score(self._text(batch).to_list(), explain)
                 scores.loc[_malformed(batch).to_numpy(), "status"] = "malformed"
-                return pa.record_batch([*batch.columns, *pa.RecordBatch.from_pandas(scores, types, False).columns], schema)
+                return pa.record_batch(
+                    [*batch.columns, *pa.RecordBatch.from_pandas(scores, types, False).columns], schema
+                )
 
             return _in_threads(with_scores, self.batches())
 

@@ -26,7 +26,9 @@ def stacked_schema(earlier: pa.Schema, new: pa.Schema, is_empty: Callable[[str],
 
 def _common_type(name: str, earlier: pa.DataType, new: pa.DataType) -> pa.DataType:
     """The type that holds both. A JSON column's type follows its values, and so may change from day to day."""
-    if pa.types.is_nested(earlier) and str(earlier).replace("element:", "item:") == str(new).replace("element:", "item:"):
+    if pa.types.is_nested(earlier) and str(earlier).replace("element:", "item:") == str(new).replace(
+        "element:", "item:"
+    ):
         return earlier  # Parquet and Arrow name a list's members differently.
     if pa.types.is_nested(earlier) or pa.types.is_nested(new):
         raise RsbeError(f"Cannot append: {name!r} was {earlier}, and is now {new}. Score into a new output.")

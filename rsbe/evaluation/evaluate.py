@@ -23,7 +23,9 @@ def _predictions(model: Model, data: Labelled) -> Predictions:
     scores = Scorer(model).score(data.texts)
     if unscored := scores.fake_probability.isna().sum():
         log.info("%d of %d reviews were not scored, and count as not flagged.", unscored, len(scores))
-    return Predictions(scores.fake_probability.to_numpy(float, na_value=np.nan), scores.flagged.to_numpy(bool, na_value=False))
+    return Predictions(
+        scores.fake_probability.to_numpy(float, na_value=np.nan), scores.flagged.to_numpy(bool, na_value=False)
+    )
 
 
 def compare_models(models: list[Model], data: Labelled) -> pd.DataFrame:

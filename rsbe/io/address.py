@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +36,7 @@ class _Footer:
     """What a Parquet file's metadata tells."""
 
     schema: pa.Schema
+    rows: int
     unpacked_bytes: int
     suits_spark: bool
 
@@ -43,7 +45,7 @@ class _Footer:
         try:
             with source.open() as stream:
                 file = ParquetReader(stream)
-                return _Footer(file.stored, file.unpacked_bytes, file.suits_spark)
+                return _Footer(file.stored, file.rows, file.unpacked_bytes, file.suits_spark)
         except UNREADABLE as error:
             raise RsbeError(f"Cannot read {source}: {error}") from None
 
@@ -74,16 +76,30 @@ class Input:
         with ThreadPoolExecutor() as pool:
             return dict(zip(files, pool.map(_Footer.of, files), strict=True))
 
+    def _unpacked_bytes(self, file: InputFile) -> int:
+        if file in self._footers:
+            return self._footers[file].unpacked_bytes
+        return file.size * (_UNPACKED_TO_PACKED if file.packed or file.kind == "workbook" else 1)
+
     @property
     def size(self) -> int:
         """Roughly how many bytes the files hold when unpacked."""
+        return sum(map(self._unpacked_bytes, self.sources))
 
-        def unpacked(file: InputFile) -> int:
-            if file in self._footers:
-                return self._footers[file].unpacked_bytes
-            return file.size * (_UNPACKED_TO_PACKED if file.packed or file.kind == "workbook" else 1)
+    @property
+    def estimated_rows(self) -> int:
+        """Parquet's own count, and for other files one from the lines at the start of the first."""
+        rows = sum(footer.rows for footer in self._footers.values())
+        if others := [each for each in self.sources if each not in self._footers]:
+            with suppress(*UNREADABLE), others[0].open() as stream:  # Opening the input will say what is wrong.
+                start = stream.read(1 << 18)
+                rows += start.count(b"\n") * sum(map(self._unpacked_bytes, others)) // max(len(start), 1)
+        return rows
 
-        return sum(map(unpacked, self.sources))
+    @property
+    def lasting_address(self) -> str:
+        """The address, so that it holds from another working directory too."""
+        return self.address if could_be_table(self.address) else str(StoragePath.of(self.address))
 
     @cached_property
     def is_plain_parquet(self) -> bool:

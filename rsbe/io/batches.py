@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from rsbe.columns import field_path
 from rsbe.errors import RsbeError
-from rsbe.io.cells import as_text, column_text, field_text, joined_text, to_arrow, to_json
+from rsbe.io.cells import as_text, column_text, field_text, to_arrow, to_json
 from rsbe.io.formulas import restored_column
 from rsbe.io.parquet import ParquetReader
 from rsbe.io.records import Block, Broken, ReadOptions
@@ -17,7 +17,7 @@ from rsbe.io.sources import InputFile
 from rsbe.io.survey import Layout, records
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 # Columns of our own, which never reach the output.
 MALFORMED = "_rsbe_malformed"
@@ -25,10 +25,6 @@ AS_JSON = "_rsbe_as_json"  # the names of the text columns whose value in this r
 _OWN_FIELDS = [pa.field(MALFORMED, pa.bool_()), pa.field(AS_JSON, pa.list_(pa.string()))]
 _ROWS_AT_ONCE = 2_000
 _CHARACTERS_AT_ONCE = 8_000_000
-
-
-def joined_texts(batch: pa.RecordBatch, names: list[str]) -> list[str]:
-    return joined_text(batch, names).to_list()
 
 
 @dataclass(frozen=True)
@@ -134,27 +130,6 @@ class FileTable:
             except pa.ArrowException as error:
                 raise RsbeError(f"The column {own!r} of {file} does not fit the other files' type: {error}.") from None
         return pa.RecordBatch.from_arrays(arrays, schema=self.schema)
-
-    def _sound_batches(self) -> Iterator[pa.RecordBatch]:
-        return (batch.filter(batch[MALFORMED].is_null()) for batch in self.all_batches())
-
-    def texts(self) -> Iterator[str]:
-        """The text of each record that is not broken."""
-        for batch in self._sound_batches():
-            yield from joined_text(batch, self.text_columns)
-
-    def to_pandas(self, columns: list[str]) -> "pd.DataFrame":
-        """The records that are not broken, in memory. A dotted path among the columns gives text."""
-        known = self.schema.names
-        schema = pa.schema(self.schema.field(name) if name in known else (name, pa.string()) for name in columns)
-        batches = (
-            pa.RecordBatch.from_arrays(
-                [batch[name] if name in known else to_arrow(field_text(batch, name)) for name in columns], schema=schema
-            )
-            for batch in self._sound_batches()
-        )
-        frame: pd.DataFrame = pa.Table.from_batches(batches, schema).to_pandas(integer_object_nulls=True)
-        return frame
 
 
 def _converted(column: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -16,7 +16,6 @@ from rsbe.io.batches import MALFORMED
 from rsbe.io.cells import Rows, field_text
 from rsbe.io.formulas import restored
 from rsbe.io.kinds import OWN_COLUMNS, kind_by_columns
-from rsbe.io.parquet import count_rows
 from rsbe.io.paths import (
     RECORD,
     StoragePath,
@@ -31,10 +30,9 @@ from rsbe.io.paths import (
 from rsbe.io.records import Header, ReadOptions
 from rsbe.io.sources import KINDS, InputFile, compression_of, table_suffix, through_compression
 from rsbe.io.survey import UNREADABLE, encoding_of, records
-from rsbe.io.write import SEPARATORS, SUFFIXES, batches_in_order, write_text
+from rsbe.io.write import SEPARATORS, SUFFIXES, write_text
 
 FORMAT_VERSION = 1
-_ADJUSTMENTS = "false_alarm_rate", "prevalence"
 _NOT_WRITTEN = ".xlsx .xlsm .xls .ods .txt .zip .zst .tar .html .xml .orc .avro .feather .arrow .pkl .sqlite".split()
 _BYTES_IN_A_ROW_GROUP = 32_000_000
 _HEADER_HINTS = tuple(name for names in OWN_COLUMNS.values() for name in names)
@@ -49,13 +47,6 @@ def record_of(address: str) -> dict[str, Any]:
         return msgspec.json.decode(record.read(), type=dict[str, Any])
     except (msgspec.DecodeError, OSError) as error:
         raise RsbeError(f"Cannot read {record}: {error}. Delete it, or make the result again.") from None
-
-
-def recorded_options(address: str) -> dict[str, Any]:
-    """The options of `rsbe score` that made a result."""
-    run = record_of(address)
-    options = {name: run.get(name) for name in _ADJUSTMENTS} | {"text_column": run.get("text_columns")}
-    return {name: value for name, value in options.items() if value}
 
 
 class Result:
@@ -133,21 +124,10 @@ class Result:
             for name in labels
         )
 
-    def write(self, names: list[str], write_parts: Callable[[StoragePath], dict[str, Any]]) -> None:
-        """Write through Parquet parts, as Spark does.
-
-        `write_parts` fills a folder, and gives the run's settings and counts, with `rows` among them.
-        For a text file, each part is sorted by its column ROW.
-        """
+    def write_folder(self, names: list[str], write_parts: Callable[[StoragePath], dict[str, Any]]) -> None:
+        """Publish the Parquet parts that `write_parts` puts into a folder. It gives the run's settings and counts."""
         with scratch_beside(self.target) as scratch:
             run = write_parts(finished := scratch / "parts")
-            if (seen := sum(map(count_rows, finished.parts()))) != run["rows"]:
-                raise RsbeError(
-                    f"The executors wrote {run['rows']:,} rows, and the driver sees {seen:,}. "
-                    "Choose an output on storage that every node shares."
-                )
-            if self.is_text:
-                finished = self._text_file(scratch, names, batches_in_order(finished))
             self._publish(finished, names, run)
 
     def write_batches(self, schema: pa.Schema, batches: Iterable[Rows], record: Callable[[], dict[str, Any]]) -> None:

@@ -66,7 +66,9 @@ def _chosen_members(members: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame
         most -= 1
     # An account's reviews stay together, so that a ring's picture has whole rows.
     latest = pl.col("day").max().over("case_id", "reviewer")
-    reviews = members.unique(["case_id", "row"]).sort(latest, "reviewer", "day", "key", "row", descending=True, nulls_last=True)
+    reviews = members.unique(["case_id", "row"]).sort(
+        latest, "reviewer", "day", "key", "row", descending=True, nulls_last=True
+    )
     return reviews.select("case_id", "row", "day", "key").group_by("case_id").head(most)
 
 

@@ -43,8 +43,13 @@ def shown_reviews(
         reviews.with_columns(review_key=review_keys(reviews["key"]))
         .join(decided, "review_key", how="left")
         .join(quotes, "row", how="left")
-        .with_columns(pl.col("text").str.head(longest), is_cut=pl.col("text").str.len_chars() > longest, id=filled("id"))
-        .with_columns(pl.col("id", "product", "reviewer").str.head(_LONGEST_NAME), date=pl.col("day").cast(pl.Date).cast(pl.String))
+        .with_columns(
+            pl.col("text").str.head(longest), is_cut=pl.col("text").str.len_chars() > longest, id=filled("id")
+        )
+        .with_columns(
+            pl.col("id", "product", "reviewer").str.head(_LONGEST_NAME),
+            date=pl.col("day").cast(pl.Date).cast(pl.String),
+        )
         .sort("risk", "key", "id", descending=[True, False, False])
     )
     sentences = _suspect_sentences(table.scores.model, reviews.filter("flagged")["text"])
@@ -77,7 +82,10 @@ def _suspect_sentences(model: Model | None, flagged: pl.Series) -> dict[str, lis
     from rsbe.scoring.scorer import Scorer  # Only now, as torch is slow to import.
 
     found = Scorer(model).evidence(texts, pl.repeat(True, len(texts), eager=True).to_numpy())
-    return {text: [(each["start"], each["end"]) for each in sentences[:2]] for text, sentences in zip(texts, found, strict=True)}
+    return {
+        text: [(each["start"], each["end"]) for each in sentences[:2]]
+        for text, sentences in zip(texts, found, strict=True)
+    }
 
 
 def _quoted(text: str, quotes: Iterable[str]) -> list[tuple[int, int]]:

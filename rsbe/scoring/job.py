@@ -11,5 +11,3 @@ _SENTENCE = pa.struct({"start": pa.int32(), "end": pa.int32(), "rise": pa.float6
 def score_schema(explain: bool) -> pa.Schema:
     types = pa.float64(), pa.bool_(), pa.string(), pa.string(), pa.list_(_SENTENCE)
     return pa.schema(zip(score_names(explain), types, strict=False))
-
-

@@ -54,7 +54,9 @@ class SparkCorpus(Corpus):
 
     @property
     def _typed_columns(self) -> Columns:
-        return {name: (F.col(field.name), field.dataType) for name, field in zip(self.names, self.frame.schema, strict=True)}
+        return {
+            name: (F.col(field.name), field.dataType) for name, field in zip(self.names, self.frame.schema, strict=True)
+        }
 
     @property
     def _malformed(self) -> Column:
@@ -66,7 +68,11 @@ class SparkCorpus(Corpus):
         return F.when(self._malformed, "").otherwise(joined_text(self._typed_columns, self.text_columns))
 
     def spread(self) -> "SparkCorpus":
-        return replace(self, frame=self.frame.repartition(self.tasks, self.column(ROW)), tasks=None) if self.tasks else self
+        return (
+            replace(self, frame=self.frame.repartition(self.tasks, self.column(ROW)), tasks=None)
+            if self.tasks
+            else self
+        )
 
     def _with(self, frame: DataFrame, added: Sequence[str]) -> "SparkCorpus":
         names = [*self.names, *added]

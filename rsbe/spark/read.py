@@ -78,10 +78,10 @@ def _task_for_each(
 
 def _on_executors(spark: SparkSession, survey: Callable[[InputFile], Survey], sources: list[InputFile]) -> list[Survey]:
     def work(number: int) -> Batches:
-        yield pa.RecordBatch.from_pydict({"survey": [msgspec.msgpack.encode(survey(sources[number]))]})
+        yield pa.RecordBatch.from_pydict({"survey": [msgspec.json.encode(survey(sources[number]))]})
 
     rows = _task_for_each(spark, len(sources), work, pa.schema({"survey": pa.binary()})).collect()
-    return [msgspec.msgpack.decode(row.survey, type=Survey) for row in rows]
+    return [msgspec.json.decode(row.survey, type=Survey) for row in rows]
 
 
 def _from_spark(spark: SparkSession, source: Input) -> DataFrame:
@@ -95,7 +95,9 @@ def _from_spark(spark: SparkSession, source: Input) -> DataFrame:
             frame = spark.read.format(source.format or "").load(address)
         else:
             schemas = source.parquet_schemas
-            reader = spark.read.options(mergeSchema=any(each != schemas[0] for each in schemas), recursiveFileLookup=True)
+            reader = spark.read.options(
+                mergeSchema=any(each != schemas[0] for each in schemas), recursiveFileLookup=True
+            )
             frame = reader.parquet(*(each.place.for_spark_to_read for each in source.sources))
         frame.schema  # noqa: B018  Spark Connect looks at the input only now.
     except (PySparkException, Py4JJavaError) as error:

@@ -53,7 +53,7 @@ class SparkRows(Rows):
     source: DataFrame
     staging: Staging
     partitions: int  # of each shuffle
-    pending: _Steps = _Steps()  # noqa: RUF009  It is immutable.
+    pending: _Steps = _Steps()
     is_staged: bool = False
 
     @cached_property
@@ -115,7 +115,9 @@ class SparkRows(Rows):
     def ranked(self, order: Mapping[str, bool]) -> Corpus:
         from rsbe.spark.corpus import SparkCorpus  # It imports this module.
 
-        keys = (column(name).desc_nulls_last() if down else column(name).asc_nulls_last() for name, down in order.items())
+        keys = (
+            column(name).desc_nulls_last() if down else column(name).asc_nulls_last() for name, down in order.items()
+        )
         return SparkCorpus.of(self.frame.orderBy(*keys), [], self.staging, tasks=None)
 
 

@@ -128,7 +128,9 @@ def _running() -> SparkSession | None:
 def _still_to_set(spark: SparkSession, master: str | None, conf: Mapping[str, str]) -> dict[str, str]:
     """What `--conf` asks of a session that is running already. What it can no longer take is refused."""
     if master and not is_connect(spark) and master != spark.conf.get("spark.master"):
-        log.warning("Spark is running already, on %s, so --master %s is not used.", spark.conf.get("spark.master"), master)
+        log.warning(
+            "Spark is running already, on %s, so --master %s is not used.", spark.conf.get("spark.master"), master
+        )
     changed = {key: value for key, value in conf.items() if spark.conf.get(key, None) != value}
     if fixed := [key for key in changed if not spark.conf.isModifiable(key)]:
         raise RsbeError(f"Spark is running already, and cannot change {fixed[0]}. Set it where the session starts.")

@@ -38,7 +38,9 @@ def to_spark(spark: SparkSession, table: pa.Table) -> DataFrame:
     return frame.mapInArrow(unpack, spark_schema(table.schema))
 
 
-def to_driver(frame: DataFrame, schema: pa.Schema, work: Callable[[Batches], Iterable[pa.RecordBatch]] = iter) -> pa.Table:
+def to_driver(
+    frame: DataFrame, schema: pa.Schema, work: Callable[[Batches], Iterable[pa.RecordBatch]] = iter
+) -> pa.Table:
     """What `work` makes of the frame's batches on the executors, which has this schema."""
 
     def pack(batches: Batches) -> Batches:

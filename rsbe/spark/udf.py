@@ -60,7 +60,9 @@ def scoring_udf(model: Model, explain: bool = False) -> Any:
     return pandas_udf(score, from_arrow_schema(score_schema(explain))).asNondeterministic()  # type: ignore[call-overload]
 
 
-def with_scores(frame: DataFrame, text: Column, model: Model, names: list[str], malformed: Column | None = None) -> DataFrame:
+def with_scores(
+    frame: DataFrame, text: Column, model: Model, names: list[str], malformed: Column | None = None
+) -> DataFrame:
     """The frame with the score columns under these names, and the evidence if there is a name for it."""
     explain = len(names) > len(SCORE_COLUMNS)
     scores = {name: F.col(_SCORES)[name] for name in score_names(explain)}
@@ -71,7 +73,9 @@ def with_scores(frame: DataFrame, text: Column, model: Model, names: list[str], 
     return scored.select("*", *added).drop(_SCORES)
 
 
-def transform(frame: DataFrame, model: Model, text_column: str | Sequence[str] | None, prefix: str, explain: bool) -> DataFrame:
+def transform(
+    frame: DataFrame, model: Model, text_column: str | Sequence[str] | None, prefix: str, explain: bool
+) -> DataFrame:
     """Score a caller's frame, which may be a stream, as it is partitioned."""
     text = joined_text(columns_of(frame), text_columns(frame.columns, text_column, model.text_columns))
     return with_scores(frame, text, model, added_columns(frame.columns, score_names(explain), prefix))

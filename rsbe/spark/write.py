@@ -39,11 +39,13 @@ def _record(frame: DataFrame, describe: Describe, tallied: Sequence[str]) -> dic
 
 
 def _stacked(earlier: Earlier, new: DataFrame) -> tuple[DataFrame | None, DataFrame]:
-    """The earlier rows that stay and the new ones, in one schema. The first is None if the earlier result can stay whole."""
+    """The earlier rows that stay, or None if all stay as they are, and the new ones, in one schema."""
     kept = earlier.corpus.join(earlier.replaced, "anti")
     assert isinstance(kept, SparkCorpus)
     old = kept.named()
-    schema = stacked_schema(arrow_schema(old), arrow_schema(new), lambda name: new.where(column(name).isNotNull()).isEmpty())
+    schema = stacked_schema(
+        arrow_schema(old), arrow_schema(new), lambda name: new.where(column(name).isNotNull()).isEmpty()
+    )
     fields = spark_schema(schema)
 
     def in_types(frame: DataFrame) -> DataFrame:
@@ -135,7 +137,9 @@ class TableOutput(Output):
         if could_be_table(source.address) and spark.catalog.getTable(source.address) == spark.catalog.getTable(name):
             raise RsbeError(f"The table {name} is the input. Choose another output.")
         if kind != (table_record(spark, name).get("kind") or kind_by_columns(spark.table(name).columns)):
-            raise RsbeError(f"rsbe did not write the table {name} as {kind}, so it stays as it is. Choose another output.")
+            raise RsbeError(
+                f"rsbe did not write the table {name} as {kind}, so it stays as it is. Choose another output."
+            )
         if not (overwrite or append):
             raise RsbeError(f"The table {name} exists. Choose another output, or replace it with --overwrite.")
 

@@ -57,12 +57,13 @@ def reviewer_folds(labelled: pl.DataFrame, count: int, seed: int) -> Ints:
 def fit_risk(
     labelled: pl.DataFrame, roles: dict[str, str], own_columns: list[str], seed: int = 0, base_rate: float | None = None
 ) -> FittedRisk:
-    """From reviews with their features, `fake` and `weight`. `base_rate` is for labels that are no sample of the site."""
+    """From reviews with their features, `fake` and `weight`. `base_rate` is for labels that are no sample."""
     fake, weights = labelled["fake"].to_numpy(), (labelled["weight"] / labelled["weight"].mean()).to_numpy()
     if min(fake.sum(), (~fake).sum()) < _LEAST_OF_A_CLASS:
         raise RsbeError(
-            f"Learning risk needs {_LEAST_OF_A_CLASS} labelled reviews of each class, and there are {fake.sum():,} fake "
-            f"and {(~fake).sum():,} genuine. Label more. `rsbe investigate` gives a risk without labels."
+            f"Learning risk needs {_LEAST_OF_A_CLASS} labelled reviews of each class, and there are "
+            f"{fake.sum():,} fake and {(~fake).sum():,} genuine. Label more. "
+            "`rsbe investigate` gives a risk without labels."
         )
     rule = labelled.select(rule_log_odds()).to_series().to_numpy()
     rule_slope, rule_intercept = _line(rule, fake, weights, _LEAST_RULE_SLOPE)
@@ -73,8 +74,14 @@ def fit_risk(
     matrix = feature_matrix(labelled.hstack(_precedents_out_of_fold(labelled, seed)), own_features)
     first_own = sum(map(len, FEATURES.values()))
     categorical = [first_own + number for number, found in enumerate(own_features.values()) if found is not None]
-    data = lightgbm.Dataset(matrix, fake, weight=weights, init_score=start, categorical_feature=categorical, free_raw_data=False)
-    settings = _BOOSTING | {"seed": seed, "min_data_in_leaf": int(np.clip(len(fake) // 200, 10, 200)), "min_data_per_group": 10}
+    data = lightgbm.Dataset(
+        matrix, fake, weight=weights, init_score=start, categorical_feature=categorical, free_raw_data=False
+    )
+    settings = _BOOSTING | {
+        "seed": seed,
+        "min_data_in_leaf": int(np.clip(len(fake) // 200, 10, 200)),
+        "min_data_per_group": 10,
+    }
     correction, rounds = _cross_validated(data, matrix, reviewer_folds(labelled, FOLDS, seed), settings)
 
     gains = weights * (_losses(start, fake) - _losses(start + correction, fake))
@@ -130,14 +137,18 @@ def _precedents_out_of_fold(labelled: pl.DataFrame, seed: int) -> pl.DataFrame:
     return pl.concat(parts).sort("turn").drop("turn")
 
 
-def _cross_validated(data: lightgbm.Dataset, matrix: Floats, folds: Ints, settings: dict[str, object]) -> tuple[Floats, int]:
+def _cross_validated(
+    data: lightgbm.Dataset, matrix: Floats, folds: Ints, settings: dict[str, object]
+) -> tuple[Floats, int]:
     """Each review's correction by trees that did not see its reviewer, and the best number of trees."""
     splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in np.unique(folds)]
     correction = np.zeros(len(folds))
     if len(splits) < 2:
         return correction, 0
     stopping = [lightgbm.early_stopping(20, verbose=False)]
-    boosters: Any = lightgbm.cv(settings, data, _MOST_ROUNDS, splits, callbacks=stopping, return_cvbooster=True)["cvbooster"]
+    boosters: Any = lightgbm.cv(settings, data, _MOST_ROUNDS, splits, callbacks=stopping, return_cvbooster=True)[
+        "cvbooster"
+    ]
     rounds = boosters.best_iteration
     for booster, (_, held_out) in zip(boosters.boosters, splits, strict=True):
         correction[held_out] = booster.predict(matrix[held_out], raw_score=True, num_iteration=rounds)

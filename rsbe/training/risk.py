@@ -48,7 +48,9 @@ def train_risk_model(
 
     features = with_features(search(table, rules), own_columns).by_key("reviewer", with_history)
     rows = features.join(labels.drop("text"), "row").collect().sort("key", "row")
-    used = {role: column for role in ("product", "reviewer", "rating", "date") if (column := getattr(table.roles, role))}
+    used = {
+        role: column for role in ("product", "reviewer", "rating", "date") if (column := getattr(table.roles, role))
+    }
     fitted = fit_risk(rows, used, own_columns, settings.seed, SITE_BASE_RATE if from_queue else None)
     card = f"{model.card.rstrip()}\n\n{_card_section(fitted, rows, out_of_fold is not None, from_queue)}"
     record = model.training | {"text_columns": corpus.text_columns, "roles": used}
@@ -58,7 +60,7 @@ def train_risk_model(
 def _text_model(
     labelled: pl.DataFrame, settings: Settings, text_columns: list[str], from_queue: bool
 ) -> tuple[Model, pl.DataFrame | None]:
-    """The starter, or a model of these labels where that is better, with their `probability` and `flagged` out of fold."""
+    """The starter, or a model of these labels if that is better, with their scores out of fold."""
     starter, written = Model.load(), labelled.filter(pl.col("text").str.count_matches(r"\S+") >= 5)
     if min(written["fake"].sum(), (~written["fake"]).sum()) < _LEAST_TEXTS_OF_A_CLASS:
         return starter, None
@@ -77,8 +79,12 @@ def _text_model(
         return rows.select("row", "fake", probability=probability, flagged=probability > model.calibration.threshold)
 
     folds = reviewer_folds(written, _TEXT_FOLDS, settings.seed)
-    own = pl.concat(scored(trained(written.filter(folds != fold)), written.filter(folds == fold)) for fold in np.unique(folds))
-    ours, theirs = (roc_auc_score(each["fake"], each["probability"].fill_null(0)) for each in (own, scored(starter, written)))
+    own = pl.concat(
+        scored(trained(written.filter(folds != fold)), written.filter(folds == fold)) for fold in np.unique(folds)
+    )
+    ours, theirs = (
+        roc_auc_score(each["fake"], each["probability"].fill_null(0)) for each in (own, scored(starter, written))
+    )
     log.info("On the text alone, a model of these labels has a ROC-AUC of %.3f, and the starter %.3f.", ours, theirs)
     return (trained(written), own.drop("fake")) if ours > theirs else (starter, None)
 

@@ -5,6 +5,7 @@ import pytest
 from rsbe import RsbeError
 from rsbe.io import limits
 from rsbe.io.address import Input
+from rsbe.io.cells import field_text, joined_text
 from rsbe.io.records import ReadOptions
 
 REVIEWS = [{"id": "70", "text": "a"}, {"id": "71", "text": "b"}]
@@ -68,7 +69,8 @@ def test_a_dotted_path_names_a_field(tmp_path):
     lines = [{"content": {"label": text}, "author": {"id": 90 + n, "hours": n}} for n, text in enumerate("ab")]
     (path := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, lines)))
     table = Input.find(str(path), ReadOptions(text_columns=("content.label",))).open()
-    assert list(table.texts()) == ["a", "b"]
-    assert table.to_pandas(["author.id"])["author.id"].tolist() == ["90", "91"]
+    [batch] = table.all_batches()
+    assert list(joined_text(batch, table.text_columns)) == ["a", "b"]
+    assert list(field_text(batch, "author.id")) == ["90", "91"]
     with pytest.raises(RsbeError, match=r"No row has a field 'content\.words'"):
         Input.find(str(path), ReadOptions(text_columns=("content.words",))).open()

@@ -13,7 +13,7 @@ from rsbe.io.address import Input
 from rsbe.io.paths import StoragePath, write_file
 from rsbe.io.records import ReadOptions
 from rsbe.io.results import Result, record_of
-from rsbe.io.write import ROW
+from rsbe.io.write import ROW, batches_in_order
 
 SCORES = {"text": ["=1+1", "a;@b"], "fake_probability": [0.5, None], "flagged": [True, None]}
 SCORES |= {"status": ["ok", "empty"], "model_id": ["m", "m"]}
@@ -67,15 +67,10 @@ def test_other_formats_are_refused_by_name(tmp_path, name):
 
 
 def test_parts_are_merged_in_order(tmp_path):
-    def write_parts(folder):
-        folder.make_folder()
-        for number, rows in enumerate([range(0, 60_000, 2), range(1, 60_000, 2), [], range(60_000, 60_005)]):
-            column = pa.array(rows, pa.int64())
-            pq.write_table(pa.table({"n": column, ROW: column}), f"{folder}/part-{number}.parquet")
-        return {"rows": 60_005}
-
-    Result(str(tmp_path / "a.csv"), NO_INPUT, False).write(["n"], write_parts)
-    assert (tmp_path / "a.csv").read_text().split() == ["n", *map(str, range(60_005))]
+    for number, rows in enumerate([range(0, 60_000, 2), range(1, 60_000, 2), [], range(60_000, 60_005)]):
+        pq.write_table(pa.table({ROW: pa.array(rows, pa.int64())}), tmp_path / f"part-{number}.parquet")
+    merged = pa.concat_tables(batches_in_order(StoragePath.of(tmp_path)))
+    assert merged[ROW].to_pylist() == list(range(60_005))
 
 
 @pytest.mark.parametrize("has_record", [True, False])

@@ -50,7 +50,8 @@ def test_any_table_of_text_survives(suffix, cells):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"table{suffix}")
         expected = write(path, [dict(zip(NAMES, (str(n), *row), strict=True)) for n, row in enumerate(cells)])
-        assert Input.find(str(path), ReadOptions()).open().to_pandas(NAMES).fillna("").to_dict("records") == expected
+        found = pa.Table.from_batches(Input.find(str(path), ReadOptions()).open().all_batches()).select(NAMES)
+        assert found.to_pandas().fillna("").to_dict("records") == expected
 
 
 @pytest.mark.parametrize("text", ["=1+1", "+cmd|x", "-2+3", "@SUM(A1)", "\tx", " =HYPERLINK(1)", "- a list"])
