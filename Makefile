@@ -19,10 +19,7 @@ $(READY): requirements-dev.txt pyproject.toml
 	touch $@
 
 demo: $(READY)
-	@.venv/bin/python -m demo check
-	.venv/bin/spark-submit jobs/score.py --input demo/reviews.csv --output results/demo/scores.csv --overwrite
-	@.venv/bin/python -m demo show results/demo/scores.csv
-	.venv/bin/spark-submit jobs/report.py --input results/demo/scores.csv --output results/demo/report.html --overwrite
+	.venv/bin/rsbe report --input demo/reviews.csv --output results/demo/report.html --overwrite
 
 test: $(READY)
 	scripts/on-loopback .venv/bin/python -m pytest -q -m "not horovod and not petastorm"

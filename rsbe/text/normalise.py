@@ -37,13 +37,14 @@ def as_series(texts: Iterable[str | None]) -> pl.Series:
         return pl.Series([_SURROGATE.sub("", text) for text in plain], dtype=pl.String)
 
 
-def _unescape(entity: re.Match[str]) -> str:
-    return html.unescape(f"&{entity[1]};")
+def unescaped(text: str) -> str:
+    """The text with a character for each HTML entity."""
+    return _ENTITY.sub(lambda entity: html.unescape(f"&{entity[1]};"), text)
 
 
 def _plain_characters(texts: pl.Series) -> pl.Series:
     return (
-        pl.Series([_ENTITY.sub(_unescape, text) for text in texts.to_list()], dtype=pl.String)
+        pl.Series([unescaped(text) for text in texts.to_list()], dtype=pl.String)
         .str.replace_all(BLOCK_TAG, " ")
         .str.replace_all(_INLINE_TAG, "")
         .str.replace_all(r"[\p{Default_Ignorable_Code_Point}\p{Cc}--\s]", "")

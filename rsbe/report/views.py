@@ -1,0 +1,73 @@
+"""What the template needs of a case beyond its findings: its picture, its marked texts and its links."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from markupsafe import Markup
+
+from rsbe.report.charts import ratings_over_time
+from rsbe.report.findings import Case, Findings, RatingEffect, Review
+from rsbe.report.texts import with_differences, with_evidence
+
+_GRID_ACCOUNTS, _GRID_PRODUCTS = 25, 12
+_LEAST_EFFECT = 0.05  # A smaller change does not show in a rating with one decimal.
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A ring's accounts against its products."""
+
+    products: list[str]
+    rows: dict[str, list[Review | None]]  # for each account
+
+
+@dataclass(frozen=True)
+class CaseView:
+    case: Case
+    reviews: list[tuple[Review, Markup]]
+    shared_reasons: str | None  # where every review has the same
+    largest_effect: RatingEffect | None
+    chart: Markup | None
+    grid: Grid | None
+
+
+def case_view(case: Case, found: Findings) -> CaseView:
+    reviews = [found.reviews[position] for position in case.shown]
+    texts = with_differences(reviews) if case.kind == "copies" else map(with_evidence, reviews)
+    reasons, chart = {review.reasons for review in reviews}, None
+    if case.kind != "policy" and case.timeline and case.first_date and case.last_date:
+        chart = ratings_over_time(case.timeline, case.first_date, case.last_date)
+    return CaseView(
+        case=case,
+        reviews=list(zip(reviews, texts, strict=True)),
+        shared_reasons=reasons.pop() if len(reasons) == 1 and len(reviews) > 1 else None,
+        largest_effect=largest_effect(case.effects),
+        chart=chart,
+        grid=_grid(reviews) if case.kind == "ring" else None,
+    )
+
+
+def change(effect: RatingEffect) -> float:
+    """What a case did to a product's rating."""
+    return 0.0 if effect.rating_without is None else effect.rating_with - effect.rating_without
+
+
+def largest_effect(effects: list[RatingEffect]) -> RatingEffect | None:
+    visible = [effect for effect in effects if abs(change(effect)) >= _LEAST_EFFECT]
+    return max(visible, key=lambda effect: abs(change(effect)), default=None)
+
+
+def cases_by_name(found: Findings, role: str) -> dict[str, list[int]]:
+    """For each product or reviewer, the positions of the listed cases that show a review of theirs."""
+    positions = defaultdict(list)
+    for position, case in enumerate(found.cases):
+        for name in {getattr(found.reviews[each], role) for each in case.shown} - {None}:
+            positions[name].append(position)
+    return dict(positions)
+
+
+def _grid(reviews: list[Review]) -> Grid:
+    cells = {(review.reviewer, review.product): review for review in reviews if review.reviewer and review.product}
+    accounts = list(dict.fromkeys(account for account, _ in cells))[:_GRID_ACCOUNTS]
+    products = list(dict.fromkeys(product for account, product in cells if account in accounts))[:_GRID_PRODUCTS]
+    return Grid(products, {account: [cells.get((account, product)) for product in products] for account in accounts})
