@@ -14,6 +14,7 @@ from rsbe.errors import RsbeError
 State = Literal["new", "grown", "open", "confirmed", "cleared"]
 # `case_label` is a mark on the whole case. It then had `case_reviews` reviews, perhaps not all of them shown.
 DECISION_COLUMNS = "review_key", "label", "case_id", "case_label", "case_reviews"
+REVIEW_DETAILS = "review_id", "product_id", "reviewer_id", "date", "rating", "scored_text"
 _VERDICTS = "fake", "genuine", "unsure"
 # A cleared case comes back when it gains this many reviews, or this share of its size.
 _GROWTH_TO_REOPEN = 3, 0.25
@@ -26,18 +27,21 @@ def review_keys(keys: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True)
 class Decisions:
-    rows: pl.DataFrame  # DECISION_COLUMNS, with one row for each review
+    rows: pl.DataFrame  # DECISION_COLUMNS and REVIEW_DETAILS, with one row for each review
 
     @staticmethod
     def of(files: list[Corpus]) -> "Decisions":
         """Where files disagree, the later one holds."""
-        tables = [pl.DataFrame(schema=dict.fromkeys(DECISION_COLUMNS, pl.String))]
+        columns = *DECISION_COLUMNS, *REVIEW_DETAILS
+        tables = [pl.DataFrame(schema=dict.fromkeys(columns, pl.String))]
         for corpus in files:
             if missing := [name for name in DECISION_COLUMNS[:2] if name not in corpus.columns]:
                 raise RsbeError(f"These are not decisions from a report's page: they have no column {missing[0]!r}.")
-            fields = {name: name if name in corpus.columns else None for name in DECISION_COLUMNS}
+            fields = {name: name if name in corpus.columns else None for name in columns}
             written = corpus.fields(False, **fields).collect().sort("row")
-            tables.append(written.select(filled(name).str.to_lowercase() for name in DECISION_COLUMNS))
+            tables.append(
+                written.select(*(filled(name).str.to_lowercase() for name in DECISION_COLUMNS), *REVIEW_DETAILS)
+            )
         rows = (
             pl.concat(tables).drop_nulls(["review_key", "label"]).unique("review_key", keep="last", maintain_order=True)
         )
@@ -49,25 +53,28 @@ class Decisions:
         """The cases under the ids that they were decided by, and each `case_id`'s `state` and `new_reviews`."""
         reviews = cases.members.unique(["case_id", "row"]).select("case_id", "key")
         decided = reviews.with_columns(review_key=review_keys(reviews["key"])).join(
-            self.rows.rename({"case_id": "earlier_id"}), "review_key", how="left"
+            self.rows.select("review_key", "label", earlier_id="case_id"), "review_key", how="left"
         )
         inherited = _inherited_ids(decided)
         renamed = pl.col("case_id").replace(inherited)
-        marks = self.rows.group_by("case_id").agg(pl.col("case_label", "case_reviews").drop_nulls().last())
+        # `covered` is the case's size when it was marked as a whole, and `listed` how many of those the page showed.
+        marked, size_then = pl.col("case_label").is_not_null(), pl.col("case_reviews")
+        marks = self.rows.group_by("case_id").agg(
+            size_then.max(), covered=size_then.filter(marked).max(), listed=pl.len().cast(pl.Int64)
+        )
         label, size = pl.col("label"), pl.col("size")
         counts = (
             decided.group_by(renamed)
             .agg(
                 size=pl.len().cast(pl.Int64), seen=label.count(), **{each: (label == each).sum() for each in _VERDICTS}
             )
-            .join(marks.select("case_id", "case_label", "case_reviews"), "case_id", how="left")
+            .join(marks, "case_id", how="left")
         )
-        marked, unseen = pl.col("case_label").is_not_null(), size - pl.col("seen")
-        # A mark on a case covers as many reviews as it then had, if any of them is still in it.
-        covers = marked & (pl.col("seen") > 0)
-        new_reviews = (
-            pl.when(covers).then(pl.min_horizontal(unseen, size - pl.col("case_reviews")).clip(0)).otherwise(unseen)
-        )
+        covered, unseen = pl.col("covered"), size - pl.col("seen")
+        # A mark on a case also covers the reviews that the page had no room for, if any other is still in it.
+        covers = covered.is_not_null() & (pl.col("seen") > 0)
+        beyond = pl.max_horizontal(size - covered, unseen - (covered - pl.col("listed")).clip(0))
+        new_reviews = pl.when(covers).then(beyond.clip(0, unseen)).otherwise(unseen)
         all_genuine = pl.col("genuine") == pl.col("seen")
         least, share = _GROWTH_TO_REOPEN
         state = (
@@ -75,7 +82,7 @@ class Decisions:
             .then(pl.lit("new"))
             .when(all_genuine & (new_reviews < pl.min_horizontal(least, share * size)))
             .then(pl.lit("cleared"))
-            .when(size > pl.col("case_reviews"))
+            .when((new_reviews > 0) & ((size > size_then) | (size_then == covered)))
             .then(pl.lit("grown"))
             .when((new_reviews > 0) | (pl.col("unsure") > 0))
             .then(pl.lit("open"))

@@ -15,10 +15,24 @@ class Review(Struct, frozen=True):
     text: str  # as it was scored, with any markup
     is_cut: bool  # whether `text` is only the start
     marks: list[tuple[int, int]]  # the evidence in `text`, as offsets in code points that do not overlap
-    flagged: bool | None
     risk: float
     reasons: str | None
-    earlier_label: str | None  # from an earlier decision
+
+
+class Decision(Struct, frozen=True, array_like=True):
+    """A row of an earlier download. The page's script reads these fields by position."""
+
+    review_key: str
+    review_id: str | None
+    product_id: str | None
+    reviewer_id: str | None
+    date: str | None
+    rating: str | None
+    scored_text: str | None
+    label: str
+    case_id: str | None
+    case_label: str | None
+    case_reviews: int | None
 
 
 class RatingEffect(Struct, frozen=True):
@@ -104,3 +118,4 @@ class Findings(Struct, frozen=True):
     cases: list[Case]  # new and grown ones first, then by strength. There may be fewer than `counts.cases`.
     reviews: list[Review]
     riskiest: list[int]  # positions of the undecided reviews of highest risk that are flagged and in no case
+    earlier_decisions: list[Decision]

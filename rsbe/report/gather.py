@@ -12,12 +12,13 @@ from rsbe.analysis.decisions import Decisions
 from rsbe.analysis.investigation import Investigation
 from rsbe.analysis.search import Search
 from rsbe.io.paths import StoragePath
+from rsbe.report.carried import carried
 from rsbe.report.findings import Case, Counts, Drift, Findings, RatingEffect
 from rsbe.report.shown_reviews import shown_reviews
 from rsbe.report.timelines import timelines
 
 _CASES_SHOWN = 200
-_REVIEWS_SHOWN = 4_000  # in all cases
+_REVIEWS_SHOWN = 3_000  # in all cases
 _LEAST_SHOWN, _MOST_SHOWN = 10, 300  # of one case's reviews
 _EFFECTS_SHOWN = 12
 _REVIEWS_COMPARED = 3_000
@@ -56,6 +57,7 @@ def gather(investigation: Investigation, decisions: Decisions, address: str) -> 
         ],
         reviews=reviews,
         riskiest=riskiest,
+        earlier_decisions=carried(decisions, cases),
     )
 
 

@@ -31,7 +31,9 @@ def _shortened(found: Findings) -> Findings:
     most = max((len(case.shown) for case in found.cases), default=0)
     if most > 3:
         return replace(found, cases=[replace(case, shown=case.shown[: 2 * most // 3]) for case in found.cases])
-    return replace(found, cases=found.cases[: len(found.cases) // 2], riskiest=found.riskiest[: len(found.riskiest) // 2])
+    return replace(
+        found, cases=found.cases[: len(found.cases) // 2], riskiest=found.riskiest[: len(found.riskiest) // 2]
+    )
 
 
 def _filled(found: Findings) -> str:

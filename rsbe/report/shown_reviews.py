@@ -12,7 +12,7 @@ from rsbe.model.folder import Model
 from rsbe.report.findings import Review
 
 _RISKIEST_SHOWN = 50
-_TEXT_BYTES = 1_800_000  # of all the reviews
+_TEXT_BYTES = 1_500_000  # of all the reviews
 _LONGEST_TEXT = 6_000
 _LONGEST_NAME = 200
 _MOST_EXPLAINED = 300  # Each sentence costs one more scoring of its review.
@@ -21,15 +21,15 @@ _MOST_EXPLAINED = 300  # Each sentence costs one more scoring of its review.
 def shown_reviews(
     investigation: Investigation, members: pl.DataFrame, rows: pl.Series, decisions: Decisions
 ) -> tuple[list[Review], dict[int, int], list[int]]:
-    """These rows and the riskiest others: the reviews, each row's position among them, and the positions of the riskiest."""
+    """These rows and the riskiest others: the reviews, each row's position among them, and the riskiest's."""
     table = investigation.found.table
     columns = "row", "key", "product", "reviewer", "rating", "day", "text_id", "flagged"
     assessed = table.rows.select(*columns).join(investigation.risks, "row").staged()
-    decided = decisions.rows.select("review_key", earlier_label="label")
+    decided = decisions.rows["review_key"].to_list()
 
     def riskiest_of(reviews: pl.DataFrame) -> pl.DataFrame:
         flagged = reviews.filter("flagged", pl.col("case_id").is_null())
-        undecided = flagged.filter(~review_keys(flagged["key"]).is_in(decided["review_key"].to_list()))
+        undecided = flagged.filter(~review_keys(flagged["key"]).is_in(decided))
         ranked = undecided.sort("risk", "key", "row", descending=[True, False, False])
         return ranked.unique("text_id", keep="first", maintain_order=True).head(_RISKIEST_SHOWN)
 
@@ -41,7 +41,6 @@ def shown_reviews(
     longest = _longest_text(reviews["text"])
     reviews = (
         reviews.with_columns(review_key=review_keys(reviews["key"]))
-        .join(decided, "review_key", how="left")
         .join(quotes, "row", how="left")
         .with_columns(
             pl.col("text").str.head(longest), is_cut=pl.col("text").str.len_chars() > longest, id=filled("id")
@@ -53,7 +52,7 @@ def shown_reviews(
         .sort("risk", "key", "id", descending=[True, False, False])
     )
     sentences = _suspect_sentences(table.scores.model, reviews.filter("flagged")["text"])
-    same = "id", "product", "reviewer", "date", "rating", "text", "is_cut", "flagged", "reasons", "earlier_label"
+    same = "id", "product", "reviewer", "date", "rating", "text", "is_cut", "reasons"
     shown = [
         Review(
             key=row["review_key"],

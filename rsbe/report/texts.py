@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from markupsafe import Markup, escape
 
@@ -49,7 +50,7 @@ def _runs_outside(shared: set[str], text: str) -> list[tuple[int, int]]:
 def _cut(text: str, spans: list[tuple[int, int]]) -> list[str]:
     """The pieces outside and inside the spans, in turn."""
     edges = [0, *(edge for span in spans for edge in span), len(text)]
-    return [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    return [text[start:end] for start, end in pairwise(edges)]
 
 
 def _joined(pieces: list[str], tag: str) -> Markup:

@@ -3,13 +3,16 @@
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const { corpus, earlier } = JSON.parse(one("#data").textContent);
+const COLUMNS = `review_key review_id product_id reviewer_id date rating scored_text label
+  case_id case_label case_reviews label_source corpus`.split(/\s+/);
 const cases = all(".case");
 const reviews = all("article");
 
 // Marks. Each review has at most one, under its key. A mark on a case is kept in the marks of its reviews.
 
 const VERDICTS = { f: "fake", g: "genuine", u: "unsure" };
-const earlierRows = new Map(earlier.map((row) => [row.review_key, row]));
+const named = (cells) => Object.fromEntries(cells.map((cell, position) => [COLUMNS[position], cell]));
+const earlierRows = new Map(earlier.map((cells) => [cells[0], named(cells)]));
 const marks = new Map();
 
 function loadMarks() {
@@ -42,7 +45,8 @@ const markOf = (review) => marks.get(review.dataset.key) ?? {};
 function caseLabel(card) {
   const { id, size } = card.dataset;
   const covers = (mark) => mark.case_id === id && mark.case_label && mark.case_reviews >= Number(size);
-  return all("article", card).map(markOf).find(covers)?.case_label ?? "";
+  const members = all("article", card).map(markOf);
+  return (members.every(({ label }) => label) && members.find(covers)?.case_label) || "";
 }
 
 const caseCells = (card, label) =>
@@ -101,9 +105,6 @@ function addButtons(section) {
 }
 
 // The download
-
-const COLUMNS = `review_key review_id product_id reviewer_id date rating scored_text label
-  case_id case_label case_reviews label_source corpus`.split(/\s+/);
 
 // The guard of rsbe/io/formulas.py, which a test holds this to. Python's \s, \d and \w are spelled out.
 const SIGN = String.raw`[=+\-@＝＋－＠]`;
