@@ -10,9 +10,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from rsbe.analysis.behaviour import HIGH, LOW
 from rsbe.analysis.evidence import LEAST_STRENGTH, REVIEW_COLUMNS, as_evidence
-from rsbe.analysis.site import LAUNCH_DAYS, Site
+from rsbe.analysis.site import LAUNCH_DAYS, SERIES, Site
 from rsbe.analysis.tails import binomial_surprise, negative_binomial_surprise
 from rsbe.analysis.timeline import Timeline
 from rsbe.arrays import Floats, Ints
@@ -29,16 +28,9 @@ _LAUNCH_STEADINESS = 4.0
 _USUAL_ODDS = {"high": 4.0, "low": 0.25}  # of such a rating against any other
 _FLURRY = {"top": 1.5, "high": 2.0, "bottom": 0.7, "low": 1.0}  # the mean size of an honest one, in five days
 _FLURRY_STEADINESS = 8.0
-_SITE_SMOOTHING = 10.0  # in reviews
+_SITE_SMOOTHING = 2.0  # in reviews
 _GAP_DAYS = 7  # Windows nearer than this are one burst.
-# What is counted, and which way it pushes the rating. Paid ratings are mostly extreme, and stand out more alone.
-_SERIES = {
-    "top": (pl.col("stars") >= 4.5, "high"),
-    "high": (HIGH, "high"),
-    "bottom": (pl.col("stars") <= 1.5, "low"),
-    "low": (LOW, "low"),
-    "newcomers": (pl.col("account_age") == 0, "newcomers"),
-}
+_DIRECTIONS = {"top": "high", "high": "high", "bottom": "low", "low": "low", "newcomers": "newcomers"}
 _WINDOW_SCHEMA = {"product": pl.String, "series": pl.String, "first": pl.Int64, "last": pl.Int64}
 _WINDOW_SCHEMA |= {"strength": pl.Float64, "excess": pl.Float64}
 
@@ -49,12 +41,12 @@ def find_bursts(reviews: Rows, site: Site) -> Rows:
 
 
 def _bursts(reviews: pl.DataFrame, site: Site) -> pl.DataFrame:
-    reviews = reviews.with_columns(**{name: counted.fill_null(False) for name, (counted, _) in _SERIES.items()})
+    reviews = reviews.with_columns(**{name: counted.fill_null(False) for name, counted in SERIES.items()})
     days = (
         reviews.filter("is_original")
         .group_by("product", "day")
         .agg(
-            pl.col(*_SERIES).sum(),
+            pl.col(*SERIES).sum(),
             pl.col("product_first_day").first(),
             reviews=pl.len(),
             rated=pl.col("stars").count(),
@@ -65,7 +57,7 @@ def _bursts(reviews: pl.DataFrame, site: Site) -> pl.DataFrame:
     timeline = Timeline(days, "product")
     found = [window for width in _WIDTHS for window in _Windows(days, timeline, width, site).significant()]
     windows = _merged(pl.concat([pl.DataFrame(schema=_WINDOW_SCHEMA), *found]))
-    counted = pl.any_horizontal((pl.col("series") == name) & pl.col(name) for name in _SERIES)
+    counted = pl.any_horizontal((pl.col("series") == name) & pl.col(name) for name in SERIES)
     members = reviews.join(windows, "product").filter(pl.col("day").is_between("first", "last"), counted)
     name = pl.concat_str("direction", "number", "product", separator=" ")
     return as_evidence(members, "burst", name=name, detail=pl.col("direction"), excess=pl.col("excess"))
@@ -90,10 +82,10 @@ class _Windows:
         if not (self.own >= _LEAST_REVIEWS).any():
             return []
         # Windows overlap, so a product offers about one independent test a week for each series, or one a review.
-        searched = len(_SERIES) * min(self.site.reviews, self.site.products * len(self.site.daily_reviews) / 7)
+        searched = len(SERIES) * min(self.site.reviews, self.site.products * self.site.days / 7)
         sides = {(side, reach): _Side(self, side, reach) for side in (-1, 1) for reach in (_AROUND_DAYS, _NEARBY_DAYS)}
         found = []
-        for series in _SERIES:
+        for series in SERIES:
             count = self.inside.sum(self.days[series])
             test = self._newcomer_surprise if series == "newcomers" else partial(self._rating_surprise, series)
             rows = np.flatnonzero(count >= _LEAST_REVIEWS)
@@ -120,11 +112,11 @@ class _Windows:
         for side in sides.values():
             rate = np.maximum(rate, _at_least(side.sum(series)) / np.maximum(side.span, _LEAST_BASELINE_DAYS))
 
-        site_now = self.site.between(self.site.daily_reviews, self.first, self.last) - self.own
-        site_usually = (before.elsewhere + after.elsewhere) / days_in * self.width
+        site_now = self.site.between(series, self.first, self.last) - count
+        site_usually = (before.elsewhere(series) + after.elsewhere(series)) / days_in * self.width
         traffic = (site_now + _SITE_SMOOTHING) / (site_usually + _SITE_SMOOTHING)
         # Honest attention brings every kind of rating.
-        direction = _SERIES[series][1]
+        direction = _DIRECTIONS[series]
         others_now = self.inside.sum(self.days["rated"]) - self.inside.sum(self.days[direction])
         others_seen = sum(side.sum("rated") - side.sum(direction) for side in (before, after))
         odds = (seen + 2 * _USUAL_ODDS[direction]) / (others_seen + 2)
@@ -152,8 +144,8 @@ class _Windows:
             sum(sides[side, _AROUND_DAYS].sum(name) for side in (-1, 1)) for name in ("newcomers", "known")
         )
         usual = (new_seen + 2 * np.sqrt(new_seen) + 2) / (seen + 2)
-        site_new = site.between(site.daily_newcomers, self.first, self.last) - count
-        elsewhere = (site_new + 1) / (site.between(site.daily_reviews, self.first, self.last) - self.own + 1)
+        site_new = site.between("newcomers", self.first, self.last) - count
+        elsewhere = (site_new + 1) / (site.between("reviews", self.first, self.last) - self.own + 1)
         share = np.minimum(1.1 * np.maximum(usual, elsewhere), 1 - 1e-9)
         return binomial_surprise(count[rows], known[rows], share[rows]), (known * share)[rows]
 
@@ -167,7 +159,11 @@ class _Side:
         self._sums: dict[str, Floats] = {}
         start, end = np.maximum(windows.first + first, windows.born), np.minimum(windows.first + last, site.last_day)
         self.span = np.maximum(end - start + 1, 0)
-        self.elsewhere = site.between(site.daily_reviews, start, start + self.span - 1) - self.sum("reviews")
+        self._site, self._start = site, start
+
+    def elsewhere(self, series: str) -> Floats:
+        """The count on the site's other products."""
+        return self._site.between(series, self._start, self._start + self.span - 1) - self.sum(series)
 
     def sum(self, column: str) -> Floats:
         if column not in self._sums:
@@ -186,9 +182,7 @@ def _at_least(count: Floats) -> Floats:
 
 def _merged(windows: pl.DataFrame) -> pl.DataFrame:
     """The strongest windows that do not overlap, with a `number` for each run of them on a product."""
-    direction = pl.col("series").replace_strict(
-        {name: way for name, (_, way) in _SERIES.items()}, return_dtype=pl.String
-    )
+    direction = pl.col("series").replace_strict(_DIRECTIONS, return_dtype=pl.String)
     ranked = windows.with_columns(direction=direction).sort("strength", "first", "last", "series", descending=True)
     chosen: dict[tuple[str, str], list[tuple[int, int]]] = {}
     kept = []

@@ -16,6 +16,7 @@ from rsbe.errors import RsbeError
 
 _BUILT_IN = Path(__file__).with_name("policy.yaml")
 _PHONE_REGIONS = "US", "GB", "IN", "AU", "DE", "FR", "BR", "CN"
+_NORTH_AMERICAN_LAYOUT = re.compile(r"(?:1[ .-]?)?\(?\d{3}[). -]+\d{3}[. -]\d{4}")
 _ASKS_FOR_CONTACT = re.compile(
     r"(?i)\b(?:call\w*|text|ring|dial|phone|tel|mobile|cell|contact|reach|whats ?app|telegram|viber|sms|message)"
     r"\b.{0,30}$"
@@ -112,7 +113,8 @@ def _phone_number(sentence: str) -> str | None:
             before, written = sentence[: match.start][-60:], match.raw_string
             if sum(map(str.isdigit, written)) < 10 or _ANOTHER_NUMBER.search(before):
                 continue
-            laid_out = is_valid_number(match.number) and re.fullmatch(r"\(?\d+(?:[). -]+\d{3,}){2,3}", written)
+            # Elsewhere, part numbers pass for national numbers too easily.
+            laid_out = region == "US" and _NORTH_AMERICAN_LAYOUT.fullmatch(written) and is_valid_number(match.number)
             if written.startswith("+") or laid_out or _ASKS_FOR_CONTACT.search(before):
                 return str(written)
     return None

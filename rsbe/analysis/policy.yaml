@@ -5,15 +5,16 @@ reward:
     # "free in exchange for my honest review"
     - '\b(?:in (?:exchange|return|trade)|as (?:a )?(?:reward|payment)) (?:for|of) (?:\S+ ){0,6}?(?:reviews?|ratings?|opinions?|feedback|stars)\b'
     # "received this free to review", "given a discount for an honest review"
-    - '\b(?:receiv|got|given|gave|sent|provid|suppli|offer|gift)\w* (?:\S+ ){0,12}?(?:free|discount\w*|complimentary|no (?:cost|charge)|reduced price|sample)\b,? (?:\S+ ){0,8}?(?:to (?:\w+ and )?review\b|for (?:\w+ and )?review\b|for (?:an?|my|our|the purpose of) (?:\w+,? ){0,4}?review)'
+    - '\b(?:receiv|got|given|gave|sent|provid|suppli|offer|gift|purchas|bought)\w* (?:\S+ ){0,12}?(?:free|discount\w*|complimentary|no (?:cost|charge)|reduced price|sample)\b,? (?:\S+ ){0,8}?(?:to (?:\w+ (?:\w+ )?and )?review\b|in consideration (?:of|for) (?:\w+ ){0,3}?review|for (?:\w+ and )?review\b|for (?:an?|my|our|the purpose of) (?:\w+,? ){0,4}?review)'
     - '\b(?:was|were|been) (?:sent|given|provided(?: with)?) (?:\S+ ){1,6}?(?:to|for) (?:\w+ and )?review\b'
+    - '\b(?:sample|product|item|copy) (?:was )?(?:provided|supplied|received|sent) (?:free )?for review\b'
     # "they offered me a gift card to change my review"
-    - '\b(?:offer|promis|paid|pays|paying|brib|giv|gave|sent|send|get|got)\w* (?:\S+ ){0,5}?(?:gift ?cards?|vouchers?|refunds?|coupons?|money|cash(?:back)?|discounts?|credits?|rebates?|[$£€]\d\S*|\d+ ?% off|\d+ dollars|free \w+) (?:\S+ ){0,4}?(?:(?:to|if (?:I|you|we|they)(?: would)?|for) (?:leav|left|writ|wrote|post|giv|gave|chang|remov|delet|tak|took|updat)\w* |for (?:an?|my|your|this) )(?:\S+ ){0,4}?(?:reviews?|(?:5|five)[- ]stars?)\b'
+    - '\b(?:offer|promis|paid|pays|paying|brib|giv|gave|sent|send|get|got|receiv)\w* (?:\S+ ){0,5}?(?:gift ?cards?|vouchers?|refunds?|coupons?|money|cash(?:back)?|discounts?|credits?|rebates?|[$£€]\d\S*|\d+ ?% off|\d+ dollars|free \w+) (?:\S+ ){0,4}?(?:(?:to|if (?:I|you|we|they)(?: would)?|for) (?:leav|left|writ|wrote|post|giv|gave|chang|remov|delet|tak|took|updat)\w* |for (?:an?|my|your|this) )(?:\S+ ){0,4}?(?:reviews?|(?:5|five)[- ]stars?)\b'
     - '\b(?:was|got|am|been|being|were|''m) (?:paid|compensated|bribed|reimbursed|rewarded) (?:\S+ ){0,3}?(?:to (?:write|leave|post|give) (?:\S+ ){0,4}?(?:review|stars)|for (?:writing |leaving )?(?:this|my|a) (?:\S+ ){0,2}?review)'
     - '\b(?:paid|bribed) (?:me|us) (?:\S+ ){0,2}?(?:to (?:write|leave|post|give)|for) (?:\S+ ){0,4}?(?:review|stars)'
     - '\b(?:this|my) review (?:was|is) (?:sponsored|incentivi[sz]ed|collected as part of a promotion)'
   unless:
-    - '(?:\b(?:not|never|nor|neither|nobody|no one|without|[dw]\w{2,4}nt)|n[''’]t)\b (?:\S+ ){0,3}?(?:receiv|get|got|given|gave|sent|provid|offer|paid|pay|compensat|ask|sponsor|being)'
+    - '(?:\b(?:not|never|nor|neither|nobody|no one|without|[dw]\w{2,4}nt)|n[''’]t)\b (?:\w+ ){0,2}?(?:receiv|get|got|given|gave|sent|provid|offer|paid|pay|compensat|sponsor)'
     - '\b(?:no (?:compensation|payment|discount|incentive|free)|nothing in (?:exchange|return)|full price|own money|wish|unlike)'
     - '\b(?:other|these|those|many|most|some|all(?: the)?|positive) (?:\S+ )?review(?:er)?s\b.{0,60}\b(?:free|discount|exchange)'
 link:

@@ -22,8 +22,10 @@ from rsbe.arrays import positions_of
 from rsbe.engines.base import Rows
 
 _DAYS = 14  # Reviews this near are at about the same time.
+_AROUND_DAYS = 180
 LEAST_PRODUCTS = 3
-_LEAST_ACCOUNTS = 4  # Fewer are friends who eat out together.
+_LEAST_ACCOUNTS = 4  # Fewer are friends who eat out together,
+_LEAST_REVIEWS = 15  # and so are two couples who have done so three times.
 _LEAST_TURNOUT = 0.4  # of a ring's accounts are in each of its slots, and each account is in so many of them
 # In a crowd each review meets only so many others, which bounds the work. A ring's accounts still chain together.
 _MOST_MEETINGS = 30
@@ -36,7 +38,7 @@ def find_rings(reviews: Rows, site: Site) -> Rows:
     columns = *REVIEW_COLUMNS, "stars", "account_reviews", "account_age", "account_days", "is_original"
     known = reviews.select(*columns).not_null("product").not_null("reviewer")
     visits = known.by_key("product", partial(_visits, site=site)).staged()
-    meetings = visits.select("product", "side", "day", "account", "account_reviews", "crowd")
+    meetings = visits.select("product", "side", "day", "account", "account_reviews", "usual_crowd")
     links = meetings.by_key("product", partial(_meetings, site=site)).by_key("account", partial(_links, site=site))
     groups = components(links.collect()).filter(pl.len().over("group") >= _LEAST_ACCOUNTS).rename({"node": "account"})
     return visits.join(groups, "account").by_key("group", partial(_rings, site=site))
@@ -49,11 +51,15 @@ def _visits(reviews: pl.DataFrame, site: Site) -> pl.DataFrame:
         reviews.filter("is_original").with_columns(side=side).drop_nulls("side").sort("product", "side", "day", "key")
     )
     sided = sided.filter(pl.struct("product", "reviewer").is_first_distinct())
-    crowds = Timeline(sided, "product", "side").window(-_DAYS, _DAYS).rows
-    regular = sided.with_columns(crowd=crowds).filter(pl.col("account_reviews") >= LEAST_PRODUCTS, pl.col("crowd") > 1)
+    timeline = Timeline(sided, "product", "side")
+    crowd, around = (timeline.window(-days, days).rows for days in (_DAYS, _AROUND_DAYS))
+    # A ring swells its own crowds, so a meeting is judged by the product's usual one where that is much smaller.
+    usual = 2 + 2 * (around - crowd) * _DAYS / (_AROUND_DAYS - _DAYS)
+    sided = sided.with_columns(crowd=crowd, usual_crowd=np.minimum(crowd, usual) if site.days else crowd)
+    regular = sided.filter(pl.col("account_reviews") >= LEAST_PRODUCTS, pl.col("crowd") > 1)
     first = (regular["day"] - regular["account_age"]).fill_null(site.first_day).to_numpy()
     last = first + regular["account_days"].fill_null(0).to_numpy()
-    meanwhile = site.between(site.daily_reviews, first - _DAYS, last + _DAYS)
+    meanwhile = site.between("reviews", first - _DAYS, last + _DAYS)
     return regular.with_columns(
         account=stable_hash(regular["reviewer"]),
         site_reviews_meanwhile=pl.when(pl.col("day").is_null()).then(site.reviews).otherwise(pl.Series(meanwhile)),
@@ -67,7 +73,7 @@ def _meetings(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
     counts = np.minimum(Timeline(visits, "product", "side").window(0, _DAYS).stops - following, _MOST_MEETINGS)
     one, other = np.repeat(following - 1, counts), positions_of(following, counts)
     accounts = visits["account"].to_numpy()
-    activity, crowd = (np.log10(visits[name].to_numpy()) for name in ("account_reviews", "crowd"))
+    activity, crowd = (np.log10(visits[name].to_numpy()) for name in ("account_reviews", "usual_crowd"))
     surprise = np.log10(max(site.reviews, 1)) - activity[one] - activity[other] - np.minimum(crowd[one], crowd[other])
     rare = surprise >= _LEAST_MEETING_SURPRISE
     one, other = accounts[one[rare]], accounts[other[rare]]
@@ -99,6 +105,7 @@ def _rings(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
             break
     hits = _in_slots(visits, site)
     rings = hits.group_by("group").agg(
+        reviews=pl.len(),
         accounts=pl.col("account").n_unique(),
         products=pl.col("product").n_unique(),
         # Any accounts and any slots could have been the ones.
@@ -112,7 +119,7 @@ def _rings(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
     rings = rings.with_columns(
         strength=pl.col("surprise") - pl.col("slot_choices") + pl.Series(orders, dtype=pl.Float64)
     )
-    rings = rings.filter(pl.col("accounts") >= _LEAST_ACCOUNTS, pl.col("products") >= LEAST_PRODUCTS)
+    rings = rings.filter(pl.col("accounts") >= _LEAST_ACCOUNTS, pl.col("reviews") >= _LEAST_REVIEWS)
     found = hits.join(rings, "group")
     side = pl.col("side").mean().over("group")
     direction = pl.when(side > 0.8).then(pl.lit("high")).when(side < -0.8).then(pl.lit("low"))
@@ -129,11 +136,16 @@ def _in_slots(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
         .sort("turnout", "crowd", "key", descending=[True, False, False])
         .unique(place, keep="first", maintain_order=True)
         .filter(pl.col("turnout") >= (_LEAST_TURNOUT * pl.col("turnout").max().over("group")).clip(3))
-        .select(*place, "crowd", outsiders=pl.col("crowd") - pl.col("turnout"), slot_day="day")
+        .select(
+            *place,
+            crowd=pl.max_horizontal("usual_crowd", pl.col("crowd") - pl.col("turnout")),
+            outsiders=pl.col("crowd") - pl.col("turnout"),
+            slot_day="day",
+        )
         .with_row_index("slot")
     )
     is_near = ((pl.col("day") - pl.col("slot_day")).abs() <= _DAYS) | pl.col("day").eq_missing(pl.col("slot_day"))
-    hits = visits.drop("crowd").join(centres, place).filter(is_near).sort("group", "account", "slot")
+    hits = visits.drop("crowd", "usual_crowd").join(centres, place).filter(is_near).sort("group", "account", "slot")
 
     # An account that was active for one season chose among that season's favourites.
     in_season = pl.col("outsiders") / (_SEASONS * pl.col("site_reviews_meanwhile"))

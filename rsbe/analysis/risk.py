@@ -6,7 +6,7 @@ import polars as pl
 
 from rsbe.analysis.cases import KINDS, Cases
 
-_OFFSET = -6.0  # so that no review's risk passes a half on its account and rating alone
+_OFFSET = -6.0  # so that no review's risk passes a half on its account, rating and product alone
 
 
 @dataclass(frozen=True)

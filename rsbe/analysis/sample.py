@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from rsbe.analysis.hashing import stable_hash
+from rsbe.analysis.hashing import as_hex, stable_hash
 from rsbe.analysis.reviews import ReviewTable
 from rsbe.arrays import Ints
 from rsbe.columns import (
     RISK_COLUMNS,
+    SAMPLE_ID,
     SCORED_TEXT,
     USUAL_LABEL,
     USUAL_TEXT,
@@ -87,7 +88,7 @@ def _for_labelling(rows: pa.Table, table: ReviewTable, weights: pl.Series) -> pa
     corpus, columns = table.corpus, table.corpus.columns
     hints = score_names(explain=True), RISK_COLUMNS if set(RISK_COLUMNS) <= set(columns) else ()
     hidden = {*(prefix + name for prefix in score_prefixes(columns) for name in hints[0]), *hints[1]}
-    taken = USUAL_LABEL | set(map(simplified, (WEIGHT, SCORED_TEXT, "model_id")))
+    taken = USUAL_LABEL | set(map(simplified, (WEIGHT, SAMPLE_ID, SCORED_TEXT, "model_id")))
     shown = {
         f"earlier_{name}" if simplified(name) in taken else name: rows[name] for name in columns if name not in hidden
     }
@@ -98,4 +99,6 @@ def _for_labelling(rows: pa.Table, table: ReviewTable, weights: pl.Series) -> pa
         WEIGHT: weights.to_numpy(),
         "model_id": rows[f"{table.scores.prefix}model_id"],
     }
-    return pa.table(shown | added)
+    # The same for the same draw, and so telling two samples apart when they are put into one file.
+    drawn = as_hex(stable_hash(pl.Series(["\n".join(joined_text(rows, corpus.text_columns))])))[0]
+    return pa.table(shown | added | {SAMPLE_ID: pa.array([f"s{drawn}"] * len(rows))})

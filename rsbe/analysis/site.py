@@ -5,10 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from rsbe.analysis.behaviour import HIGH, LOW
 from rsbe.arrays import Floats, Ints
 from rsbe.engines.base import Rows
 
 LAUNCH_DAYS = 28
+# The kinds of review that are counted day by day. Paid ratings are mostly extreme, and stand out more alone.
+SERIES = {
+    "top": pl.col("stars") >= 4.5,
+    "high": HIGH,
+    "bottom": pl.col("stars") <= 1.5,
+    "low": LOW,
+    "newcomers": pl.col("account_age") == 0,
+}
 _REVIEWS_OF_TRUST = 200  # A model's stated false-alarm rate counts as this many reviews of the site's own.
 
 
@@ -26,17 +35,20 @@ class Site:
     stated_false_alarm_rate: float
     launch_reviews: float  # in an average product's first four weeks
     first_day: int
-    daily_reviews: Ints  # from `first_day`
-    daily_newcomers: Ints  # those that are their account's first
+    daily: dict[str, Ints]  # from `first_day`: of all `reviews`, and of each of SERIES
+
+    @property
+    def days(self) -> int:
+        return len(self.daily["reviews"])
 
     @property
     def last_day(self) -> int:
-        return self.first_day + len(self.daily_reviews) - 1
+        return self.first_day + self.days - 1
 
-    def between(self, daily: Ints, first: Ints, last: Ints) -> Floats:
+    def between(self, series: str, first: Ints, last: Ints) -> Floats:
         """The sums of a daily count over these spans of days, both ends included."""
-        totals = np.concatenate([[0.0], np.cumsum(daily)])
-        starts, stops = (np.clip(days - self.first_day, 0, len(daily)) for days in (first, last + 1))
+        totals = np.concatenate([[0.0], np.cumsum(self.daily[series])])
+        starts, stops = (np.clip(days - self.first_day, 0, self.days) for days in (first, last + 1))
         sums: Floats = totals[stops] - totals[starts]
         return sums
 
@@ -56,13 +68,13 @@ class Site:
 def survey_site(reviews: Rows, false_alarm_rate: float) -> Site:
     """From reviews with their behaviour."""
     columns = "day", "account_reviews", "account_age", "product_reviews", "product_age", "has_text", "flagged"
-    days = reviews.select(*columns, "is_first_copy").map(_daily_totals).collect().group_by("day").sum()
+    days = reviews.select(*columns, "stars", "is_first_copy").map(_daily_totals).collect().group_by("day").sum()
     total = days.drop("day").sum().row(0, named=True)
     dated = days.drop_nulls("day")
     first_day = int(dated["day"].to_numpy().min()) if len(dated) else 0
     daily = {
         name: np.bincount(dated["day"].to_numpy() - first_day, dated[name].to_numpy()).astype(np.int64)
-        for name in ("reviews", "newcomers")
+        for name in ("reviews", *SERIES)
     }
     products = round(total["products"])
     return Site(
@@ -76,8 +88,7 @@ def survey_site(reviews: Rows, false_alarm_rate: float) -> Site:
         stated_false_alarm_rate=false_alarm_rate,
         launch_reviews=total["at_launch"] / max(products, 1),
         first_day=first_day,
-        daily_reviews=daily["reviews"],
-        daily_newcomers=daily["newcomers"],
+        daily=daily,
     )
 
 
@@ -86,7 +97,7 @@ def _daily_totals(reviews: pl.DataFrame) -> pl.DataFrame:
     of_account = pl.col("is_first_copy") / pl.col("account_reviews")
     return reviews.group_by("day").agg(
         reviews=pl.len(),
-        newcomers=(pl.col("account_age") == 0).sum(),
+        **{name: counted.sum() for name, counted in SERIES.items()},
         at_launch=(pl.col("product_age") < LAUNCH_DAYS).sum(),
         products=(1 / pl.col("product_reviews")).sum(),
         accounts=of_account.sum(),

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from rsbe.cli.engine import spark_engine
 from rsbe.cli.job import input_of
 from rsbe.cli.labelled import settings_of
-from rsbe.columns import LABEL_SOURCE, USUAL_LABEL, find_field, simplified
+from rsbe.columns import USUAL_LABEL, find_field, simplified
 from rsbe.config import Settings
 from rsbe.datasets.labels import LabelledColumns, weight_column
 from rsbe.datasets.prepared import SPLITS, Prepared
@@ -45,10 +45,10 @@ def prepare_beside(
     usual = label is None and any(simplified(name) in USUAL_LABEL for name in corpus.columns)
     if label or usual or arguments.fake_label or needs_labels:
         label = LabelledColumns.find(corpus.columns, corpus.text_columns, label, None).label
-    if label and (column := weight_column(corpus.columns) or LABEL_SOURCE) in corpus.columns:
+    if label and (weight := weight_column(corpus.columns)):
         raise RsbeError(
-            f"Shards do not keep what {column!r} says of the labels. A file of people's labels is small: give it "
-            "straight to `rsbe train`, without --workers."
+            f"Shards do not keep the weights in {weight!r}. A labelled sample is small: give it straight to "
+            "`rsbe train`, without --workers."
         )
     return prepare(
         corpus,

@@ -98,7 +98,7 @@ def _case(row: dict[str, Any], effects: list[RatingEffect], timeline: Any, shown
 
 def _counts(found: Search, cases: Cases, table: pl.DataFrame) -> Counts:
     site, raised = found.site, table.filter(pl.col("state") != "cleared")
-    days = (site.first_day, site.last_day) if len(site.daily_reviews) else ()
+    days = (site.first_day, site.last_day) if site.days else ()
     first, last = [(date(1970, 1, 1) + timedelta(day)).isoformat() for day in days] or (None, None)
     return Counts(
         reviews=site.reviews,

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from operator import xor
 
 import msgspec
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -17,9 +17,7 @@ from rsbe.datasets.held_out import SPLITS, Shares
 from rsbe.datasets.labels import choose_fake_label
 from rsbe.datasets.prepared import FORMAT_VERSION, SCHEMA, Manifest, Prepared
 from rsbe.io.paths import RECORD, StoragePath
-from rsbe.io.write import ROW
-from rsbe.spark.expressions import column, joined_text
-from rsbe.spark.read import Corpus
+from rsbe.spark.corpus import SparkCorpus
 from rsbe.spark.session import cores
 from rsbe.text import TEXT_RULES
 from rsbe.text.vocabulary import Vocabulary
@@ -38,7 +36,7 @@ _SMALL_ROW_GROUPS = {
 
 
 def prepare(
-    corpus: Corpus,
+    corpus: SparkCorpus,
     scratch: StoragePath,
     settings: Settings,
     *,
@@ -106,25 +104,15 @@ def prepare(
 
 
 def _tokenise(
-    corpus: Corpus, scratch: StoragePath, settings: Settings, label: str | None, group: str | None
+    corpus: SparkCorpus, scratch: StoragePath, settings: Settings, label: str | None, group: str | None
 ) -> DataFrame:
-    def text_of(name: str | None) -> Column:
-        return F.coalesce(column(name).cast("string"), F.lit("")) if name else F.lit("")
-
-    frame = corpus.frame.where(~corpus.malformed)
-    text = joined_text(frame, corpus.text_columns)
-    named = {
-        "label": label,
-        "group": group,
-        "source": LABEL_SOURCE if label and LABEL_SOURCE in frame.columns else None,
-    }
-    rows = corpus.spread(
-        frame.select(text.alias("text"), *(text_of(name).alias(role) for role, name in named.items()), ROW)
-    )
+    source = LABEL_SOURCE if label and LABEL_SOURCE in corpus.columns else None
+    fields = corpus.spread().fields(True, label=label, group=group, source=source).frame
+    rows = fields.where(~F.col("malformed")).drop("malformed").fillna("")
     tokenise, place = partial(to_blocks, seed=settings.seed, largest=Shares.largest(settings)), scratch / "blocks"
-    blocks = rows.withColumnRenamed(ROW, "row").mapInArrow(tokenise, from_arrow_schema(BLOCK_SCHEMA))
+    blocks = rows.mapInArrow(tokenise, from_arrow_schema(BLOCK_SCHEMA))
     blocks.write.options(**_SMALL_ROW_GROUPS).parquet(place.for_spark)
-    return frame.sparkSession.read.schema(blocks.schema).parquet(place.for_spark_to_read)
+    return rows.sparkSession.read.schema(blocks.schema).parquet(place.for_spark_to_read)
 
 
 def _ranked(blocks: DataFrame, values: str, counts: str, most: int) -> list[tuple[str, int]]:

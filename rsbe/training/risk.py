@@ -16,8 +16,9 @@ from rsbe.analysis.reviews import ReviewTable, review_table
 from rsbe.analysis.roles import Roles
 from rsbe.analysis.scores import Scores, newly_scored, spare_prefix
 from rsbe.analysis.search import search
+from rsbe.calibration.threshold import SITE_BASE_RATE
 from rsbe.config import Settings
-from rsbe.datasets.labels import SITE_BASE_RATE, Labelled
+from rsbe.datasets.labels import Labelled
 from rsbe.engines.base import Corpus
 from rsbe.model.folder import Model
 from rsbe.training.boosting import FittedRisk, fit_risk, reviewer_folds

@@ -1,5 +1,5 @@
 import numpy as np
-import pyarrow as pa
+import polars as pl
 import pytest
 
 from rsbe.analysis.fingerprints import HASHES
@@ -12,6 +12,6 @@ def test_any_number_of_parts_pairs_each_id_with_the_least_that_shares_a_band(par
     signatures, ids = rng.integers(40, size=(300, HASHES), dtype=np.uint16), rng.permutation(300) - 150
     bands = signatures.view(np.uint32).T[:BANDS]
     expected = {(own, ids[band == key].min()) for band in bands for own, key in zip(ids, band, strict=True)}
-    table = pa.table({"id": ids, "signature": [row.tobytes() for row in signatures]})
-    found = pa.Table.from_batches(to_candidates(to_buckets(table.to_batches(70), parts))).to_pandas()
-    assert sorted(map(tuple, found.values)) == sorted((own, least) for own, least in expected if own != least)
+    table = pl.DataFrame({"text_id": ids, "signature": [row.tobytes() for row in signatures]})
+    found = to_candidates(pl.concat(to_buckets(batch, parts) for batch in table.iter_slices(70)))
+    assert sorted(found.rows()) == sorted((own, least) for own, least in expected if own != least)

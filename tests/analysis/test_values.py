@@ -1,11 +1,17 @@
-import re
 from datetime import date
 
-import pandas as pd
+import numpy as np
+import polars as pl
 import pytest
+from scipy.stats import betabinom, nbinom
 
-from rsbe.analysis.suspicion import share_interval, surprise
-from rsbe.analysis.values import TIME_OF_DAY, read_date, read_rating
+from rsbe.analysis import ratings
+from rsbe.analysis.dates import read_date, without_time
+from rsbe.analysis.tails import flag_surprise, negative_binomial_surprise, share_interval
+
+
+def read_rating(text):
+    return (ratings.read_rating(text) or [None])[0]
 
 
 @pytest.mark.parametrize(
@@ -18,7 +24,7 @@ from rsbe.analysis.values import TIME_OF_DAY, read_date, read_rating
     ],
 )
 def test_dates_as_people_write_them(text):
-    assert read_date(re.sub(TIME_OF_DAY, "", text), False) == date(2015, 9, 4)
+    assert read_date(pl.select(without_time(pl.lit(text))).item(), False) == date(2015, 9, 4)
 
 
 def test_the_day_comes_first_only_where_the_order_is_open():
@@ -40,9 +46,19 @@ def test_ratings_as_people_write_them():
 
 
 def test_suspicion_allows_for_size_and_for_the_false_alarm_rate():
-    flags, reviews = pd.Series([8, 75, 2, 600, 1, 0]), pd.Series([10, 1_000, 2, 20_000, 1, 5])
-    found = surprise(flags, reviews, 0.02)
+    flags, reviews = np.array([8, 75, 2, 600, 1, 0]), np.array([10, 1_000, 2, 20_000, 1, 5])
+    found = flag_surprise(flags, reviews, 0.02)
     assert found[0] > 5 > found[1] > found[2] > found[3] > found[4] == found[5] == 0
     assert found[2] == pytest.approx(1.699, abs=1e-3)
-    assert surprise(flags, reviews, 0.2)[0] < found[0]
-    assert list(share_interval(flags / reviews, reviews).iloc[0]) == pytest.approx([0.4439, 0.9748], abs=1e-4)
+    assert flag_surprise(flags, reviews, 0.2)[0] < found[0]
+    assert [end[0] for end in share_interval(flags / reviews, reviews)] == pytest.approx([0.4439, 0.9748], abs=1e-4)
+
+
+def test_the_tails_are_scipy_s():
+    flags, reviews = np.array([8, 75, 600]), np.array([10, 1_000, 20_000])
+    assert flag_surprise(flags, reviews, 0.02) == pytest.approx(
+        -np.log10(betabinom.sf(flags - 2, reviews - 1, 4, 196)), rel=1e-3
+    )
+    found = negative_binomial_surprise(np.array([20.0, 1e5]), np.array([3.0, 3.0]), np.array([8.0, 8.0]))
+    assert found[0] == pytest.approx(-np.log10(nbinom.sf(19, 8, 8 / 11)))
+    assert 1e4 < found[1] < np.inf

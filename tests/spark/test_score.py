@@ -1,4 +1,3 @@
-import csv
 import datetime
 import decimal
 import json
@@ -17,7 +16,7 @@ TEXT = "The room was very small and we had our bed in the elevator."
 def score(spark, command, model_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return lambda source, output, *more, code=0: command(
-        "score", "--input", source, "--output", output, "--model", model_folder, *more, code=code
+        "score", "--input", source, "--output", output, "--model", model_folder, "--engine", "spark", *more, code=code
     )
 
 
@@ -128,46 +127,6 @@ def test_catalog_tables(score, spark, synthetic):
     spark.sql("create view failing as select text, raise_error('broken') as more from reviews")
     assert "broken" in score("failing", "default.scores", "--overwrite", code=1)
     assert spark.table("scores").count() == 8
-
-
-@pytest.mark.parametrize("output", ["out.csv", "out.jsonl", "out", "default.appended"])
-def test_append_scores_each_review_once(score, spark, output):
-    def run(count):
-        with Path("in.csv").open("w", newline="") as file:
-            csv.writer(file).writerows([("id", "text"), ("broken",), *((f"-x{n}", TEXT) for n in range(count))])
-        return score("in.csv", output, "--append", "--id-column", "id")
-
-    assert "Wrote 101 rows" in run(100)
-    assert "Wrote 20 rows" in run(120)
-    assert "Wrote 0 rows" in run(120)
-    out = spark.table(output).toPandas() if output.startswith("default") else read(output)
-    assert len(out) == out.id.nunique(dropna=False) == 121
-
-
-def test_append_matches_ids_that_spark_and_csv_spell_differently(score):
-    pd.DataFrame({"id": [12345678.0, 12345679.0], "text": TEXT}).to_parquet("in.parquet")
-    arguments = "in.parquet", "out.csv", "--append", "--id-column", "id"
-    score(*arguments)
-    assert "Wrote 0 rows" in score(*arguments)
-    Path("out.csv").write_text(Path("out.csv").read_text().replace(",", ";"))
-    assert "not a comma-separated result" in score(*arguments, code=2)
-
-
-def test_append_bears_a_json_column_that_was_empty_at_first(score):
-    for number, votes in enumerate([None, 3]):
-        Path("in.jsonl").write_text(json.dumps({"id": number, "text": TEXT, "votes": votes}))
-        score("in.jsonl", "out", "--append", "--id-column", "id")
-    assert list(read("out").sort_values("id").votes) == [None, "3"]
-
-
-def test_append_refuses_what_it_cannot_keep_straight(score):
-    append = "--append", "--id-column", "id"
-    Path("in.csv").write_text("id,text\n1,a\n1,b\n")
-    assert "2 rows share the id '1'" in score("in.csv", "out", *append, code=2)
-    Path("in.csv").write_text("id,text\n1,a\n")
-    score("in.csv", "out", *append)
-    Path("in.csv").write_text("id,text,stars\n2,b,5\n")
-    assert "only the new rows have ['stars string']" in score("in.csv", "out", *append, code=2)
 
 
 def test_many_large_files_are_surveyed_on_executors(score, synthetic, monkeypatch):

@@ -39,7 +39,7 @@ def test_the_commands(files, spark, command, small_recipe, page):
 
 def test_the_reference_names_every_option():
     page = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
-    options = set(re.findall(r'"(--[a-z-]+)"', (ROOT / "rsbe/arguments.py").read_text(encoding="utf-8")))
+    options = set(re.findall(r'"(--[a-z-]+)"', (ROOT / "rsbe/cli/arguments.py").read_text(encoding="utf-8")))
     assert {option for option in options if option not in page} == set()
 
 

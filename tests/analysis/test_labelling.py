@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 import rsbe
+from rsbe.analysis.sample import allocate
 from rsbe.calibration.probability import calibrate
 from rsbe.calibration.threshold import logit
 from rsbe.datasets.labels import LabelledColumns
 from rsbe.evaluation.intervals import intervals
 from rsbe.model.folder import HeldOut, Model, Scores
-from rsbe.spark.sample import allocate
 
 
 def test_from_a_sample_to_estimates_and_a_model(scores, model_folder, small_recipe, command, tmp_path):
@@ -24,6 +24,7 @@ def test_from_a_sample_to_estimates_and_a_model(scores, model_folder, small_reci
         "label",
         "sampling_weight",
         "model_id",
+        "sample_id",
     ]
     assert len(sample) == 300
     assert sample.label.isna().all()
@@ -42,7 +43,7 @@ def test_from_a_sample_to_estimates_and_a_model(scores, model_folder, small_reci
     assert "without --workers" in command("train", *options, "--workers", 1, "--launcher", "torch", code=2)
 
 
-def test_a_csv_result_is_read_back_as_it_was_scored(synthetic, model_folder, spark, command, tmp_path):
+def test_a_csv_result_is_read_back_as_it_was_scored(synthetic, model_folder, command, tmp_path):
     synthetic(60).assign(title="- A perfect stay", product="-x").to_csv(tmp_path / "in.csv", index=False)
     options = "--model", model_folder, "--text-column", "title", "text"
     command("score", "--input", tmp_path / "in.csv", "--output", tmp_path / "scores.csv", *options)
@@ -102,3 +103,20 @@ def test_the_intervals_cover_the_corpus_s_precision_and_recall():
     assert (
         np.sum([(low < truth) & (truth < high) for low, high in np.transpose(found, (0, 2, 1))], axis=0) >= 90
     ).all()
+
+
+def test_a_second_sample_leaves_out_what_is_labelled_but_not_what_is_unsure(scores, command, tmp_path):
+    command("sample", "--input", scores, "--output", tmp_path / "one.csv", "--size", 300)
+    first = pd.read_csv(tmp_path / "one.csv").drop_duplicates("text")
+    first.assign(label=np.where(first.index < 200, "genuine", "Unsure")).to_csv(tmp_path / "one.csv", index=False)
+    assert "labels filled in" in command(
+        "sample", "--input", scores, "--output", tmp_path / "one.csv", "--overwrite", code=2
+    )
+    command(
+        "sample", "--input", scores, "--output", tmp_path / "two.csv", "--size", 300, "--exclude", tmp_path / "one.csv"
+    )
+    second = pd.read_csv(tmp_path / "two.csv")
+    again = first.text.isin(second.text)
+    assert (again[first.index < 200].sum(), len(second)) == (0, 300)
+    assert again.any()
+    assert second.sample_id[0] != first.sample_id[0]

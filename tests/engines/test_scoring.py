@@ -1,17 +1,15 @@
 """A small file is scored without Spark, and must come out as it would with it."""
 
+import datetime
 import json
 import os
 import subprocess
 import sys
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-
-from rsbe.cli import score
-from rsbe.io.address import Input
-from rsbe.io.records import ReadOptions
-from rsbe.scoring.local import SmallInput
 
 
 @pytest.fixture
@@ -33,11 +31,10 @@ def read(path):
 @pytest.mark.parametrize(
     ("source", "suffix"), [("in.csv", ".csv"), ("in.jsonl", ".jsonl"), ("in.csv", ""), ("in.parquet", "")]
 )
-def test_the_result_is_that_of_spark(folder, model_folder, spark, command, monkeypatch, source, suffix):
+def test_the_result_is_that_of_spark(folder, model_folder, spark, command, source, suffix):
     options = "--input", folder / source, "--model", model_folder, "--text-column", "title", "text", "--explain"
     on_spark, alone = folder / f"spark{suffix}", folder / f"alone{suffix}"
-    command("score", *options, "--output", on_spark)
-    monkeypatch.setattr(score, "_asks_for_spark", lambda _: False)
+    command("score", *options, "--output", on_spark, "--engine", "spark")
     command("score", *options, "--output", alone)
     theirs, ours = read(on_spark), read(alone)
     assert ours.pop("evidence").isna().equals(theirs.pop("evidence").isna())
@@ -56,8 +53,24 @@ def test_it_needs_no_java(folder, model_folder):
     )
 
 
-def test_other_parquet_types_are_left_to_spark(tmp_path):
-    pd.DataFrame({"text": ["a"], "at": pd.to_datetime(["2024-01-01"]).astype("datetime64[ns]")}).to_parquet(
-        tmp_path / "a.pq"
+@pytest.mark.parametrize("engine", ["local", "spark"])
+def test_parquet_types_that_spark_lacks_come_back_readable(tmp_path, model_folder, spark, command, engine):
+    columns = {
+        "text": ["a"],
+        "at": pa.array([datetime.datetime(2024, 1, 2, 3, 4)], pa.timestamp("ns")),
+        "opens": [datetime.time(9, 30)],
+        "took": [datetime.timedelta(seconds=90)],
+    }
+    pq.write_table(pa.table(columns), tmp_path / "a.pq")
+    command(
+        "score",
+        "--input",
+        tmp_path / "a.pq",
+        "--output",
+        tmp_path / "a.csv",
+        "--model",
+        model_folder,
+        "--engine",
+        engine,
     )
-    assert SmallInput.open(Input.find(str(tmp_path / "a.pq"), ReadOptions())) is None
+    assert list(pd.read_csv(tmp_path / "a.csv").iloc[0, 1:4]) == ["2024-01-02 03:04:00", "09:30:00", "PT1M30S"]

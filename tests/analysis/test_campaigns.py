@@ -3,9 +3,6 @@ import pandas as pd
 import pytest
 
 import rsbe
-from rsbe.io.address import Input
-from rsbe.io.records import ReadOptions
-from rsbe.spark.read import read
 
 WORDS = ["".join(letters) for letters in np.random.default_rng(0).choice(list("bcdfgaeiou"), (3_000, 6))]
 OPENING = "I was given this wonderful item for nothing in return for my own honest opinion."
@@ -39,7 +36,7 @@ def reviews():
     return pd.DataFrame(rows, columns=["kind", "text", "reviewer_id"]).sample(frac=1, random_state=0, ignore_index=True)
 
 
-def test_the_command_groups_copies_and_nothing_else(reviews, spark, command, tmp_path):
+def test_the_command_groups_copies_and_nothing_else(reviews, command, tmp_path):
     reviews.to_csv(tmp_path / "in.csv", index=False)
     paths = "--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv", "--sentences", tmp_path / "sentences.csv"
     printed = command("campaigns", *paths)
@@ -57,30 +54,26 @@ def test_the_command_groups_copies_and_nothing_else(reviews, spark, command, tmp
     assert "exists" in command("campaigns", *paths, code=2)
 
 
-def test_without_reviewers_a_repeated_review_is_a_campaign(reviews, spark):
-    frame = spark.createDataFrame(reviews[reviews.kind.isin(["variants", "stock"])][["kind", "text"]])
-    found = rsbe.campaigns(frame).toPandas().groupby("kind").campaign_size.max()
-    assert found["variants"] == 6
-    assert pd.isna(found["stock"])
+def test_without_reviewers_a_repeated_review_is_a_campaign(reviews):
+    frame = reviews[reviews.kind.isin(["variants", "stock"])][["kind", "text"]]
+    found = rsbe.campaigns(frame)
+    assert found[list(frame)].equals(frame)
+    assert found.groupby("kind").campaign_size.max().fillna(0).to_dict() == {"variants": 6, "stock": 0}
+
+
+def test_a_campaign_s_id_is_the_least_of_spark_s_hashes_of_its_texts(reviews, spark):
+    found = rsbe.campaigns(spark.createDataFrame(reviews[reviews.kind == "identical"]))
+    assert found.where("campaign_id = lower(lpad(hex(xxhash64(text)), 16, '0'))").count() == 300
 
 
 def test_a_corpus_with_nothing_long_enough(spark):
-    frame = spark.createDataFrame([("Nice.",), (None,)], "text string")
-    assert rsbe.shared_sentences(frame).count() == 0
-    with pytest.raises(rsbe.RsbeError, match="Spark DataFrame"):
-        rsbe.campaigns(pd.DataFrame({"text": ["Nice."]}))
+    table = pd.DataFrame({"text": ["Nice.", None]})
+    assert len(rsbe.shared_sentences(table)) == rsbe.shared_sentences(spark.createDataFrame(table)).count() == 0
+    with pytest.raises(rsbe.RsbeError, match="pandas or Spark DataFrame"):
+        rsbe.campaigns(["Nice."])
 
 
-def test_a_text_file_of_unknown_size_is_never_planned_as_a_broadcast(reviews, spark, tmp_path, capsys):
-    reviews.to_csv(tmp_path / "in.csv", index=False)
-    frame = read(spark, Input.find(str(tmp_path / "in.csv"), ReadOptions())).held().frame
-    frame.join(frame.select("text"), "text").explain()
-    plan = capsys.readouterr().out
-    assert "Join" in plan
-    assert "Broadcast" not in plan
-
-
-def test_only_an_apostrophe_that_rsbe_added_is_taken_off(spark, command, tmp_path):
+def test_only_an_apostrophe_that_rsbe_added_is_taken_off(command, tmp_path):
     (tmp_path / "in.csv").write_text("text\n- a list\n'= typed so\n")
     command("score", "--input", tmp_path / "in.csv", "--output", tmp_path / "scores.csv")
     for name in ("in", "scores"):
