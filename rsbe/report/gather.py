@@ -45,7 +45,7 @@ def gather(investigation: Investigation, decisions: Decisions, address: str) -> 
         columns={role: getattr(found.table.roles, role) for role in ("id", "product", "reviewer", "rating", "date")},
         rating_scale=(found.table.values.scale.bottom, found.table.values.scale.top),
         model_id=scores.model_id,
-        false_alarm_rate=scores.model and scores.model.calibration.false_alarm_rate,
+        false_alarm_rate=scores.model.calibration.false_alarm_rate if scores.model else None,
         risk_is_probability=investigation.learnt is not None,
         counts=counts,
         lacking=found.lacking,

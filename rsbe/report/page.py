@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from rsbe.analysis.wording import counted
 from rsbe.report import views
 from rsbe.report.findings import Findings
-from rsbe.report.texts import with_evidence
+from rsbe.report.texts import with_whole_dates
 
 MOST_BYTES = 4_900_000
 
@@ -42,7 +42,7 @@ def _filled(found: Findings) -> str:
         found=found,
         counts=found.counts,
         cases=[views.case_view(case, found) for case in found.cases],
-        riskiest=[(review, with_evidence(review)) for review in map(found.reviews.__getitem__, found.riskiest)],
+        riskiest=[views.single_view(found.reviews[position]) for position in found.riskiest],
         links={role: views.cases_by_name(found, role) for role in ("product", "reviewer")},
         # Without "<", no text can close the element that holds the data.
         data=Markup(msgspec.json.encode(data).decode().replace("<", "\\u003c")),
@@ -59,6 +59,7 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     templates.filters |= {"counted": counted, "number": "{:,}".format, "change": views.change, "source": _source}
+    templates.filters["whole_dates"] = with_whole_dates
     style, script = (Markup(_asset(name)) for name in ("page.css", "page.js"))
     return templates.get_template("page.html", globals={"style": style, "script": script})
 

@@ -12,6 +12,7 @@ from rsbe.text.normalise import unescaped
 # Any other markup stays in view, as a link's address may be the evidence.
 _LINE_BREAKS = re.compile(r"(?i)(?:</?(?:br|p|div|li|ul|ol) ?/?>\s*)+")
 _EMPHASIS = re.compile(r"(?i)</?(?:b|i|u|em|strong)>")
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d)")
 # These scripts have no spaces, so each character is compared.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
@@ -20,6 +21,11 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 def readable(text: str) -> str:
     """The text without line-break tags and entities. A model reads the same words in it."""
     return unescaped(_EMPHASIS.sub("", _LINE_BREAKS.sub("\n", text)))
+
+
+def with_whole_dates(sentence: str) -> Markup:
+    """So that no line breaks inside a date."""
+    return _joined(_DATE.split(sentence), "time")
 
 
 def with_evidence(review: Review) -> Markup:

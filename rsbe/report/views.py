@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from markupsafe import Markup
 
@@ -21,11 +22,17 @@ class Grid:
     rows: dict[str, list[Review | None]]  # for each account
 
 
+class ReviewView(NamedTuple):
+    review: Review
+    text: Markup
+    reasons: list[str]  # other than those that its whole case shares
+
+
 @dataclass(frozen=True)
 class CaseView:
     case: Case
-    reviews: list[tuple[Review, Markup]]
-    shared_reasons: str | None  # where every review has the same
+    reviews: list[ReviewView]
+    shared_reasons: list[str]
     largest_effect: RatingEffect | None
     chart: Markup | None
     grid: Grid | None
@@ -34,17 +41,25 @@ class CaseView:
 def case_view(case: Case, found: Findings) -> CaseView:
     reviews = [found.reviews[position] for position in case.shown]
     texts = with_differences(reviews) if case.kind == "copies" else map(with_evidence, reviews)
-    reasons, chart = {review.reasons for review in reviews}, None
+    shared = [reason for reason in _reasons(reviews[0]) if all(reason in _reasons(other) for other in reviews)]
+    shared, chart = shared if len(reviews) > 1 else [], None
     if case.kind != "policy" and case.timeline and case.first_date and case.last_date:
         chart = ratings_over_time(case.timeline, case.first_date, case.last_date)
     return CaseView(
         case=case,
-        reviews=list(zip(reviews, texts, strict=True)),
-        shared_reasons=reasons.pop() if len(reasons) == 1 and len(reviews) > 1 else None,
+        reviews=[
+            ReviewView(review, text, [reason for reason in _reasons(review) if reason not in shared])
+            for review, text in zip(reviews, texts, strict=True)
+        ],
+        shared_reasons=shared,
         largest_effect=largest_effect(case.effects),
         chart=chart,
         grid=_grid(reviews) if case.kind == "ring" else None,
     )
+
+
+def single_view(review: Review) -> ReviewView:
+    return ReviewView(review, with_evidence(review), _reasons(review))
 
 
 def change(effect: RatingEffect) -> float:
@@ -64,6 +79,10 @@ def cases_by_name(found: Findings, role: str) -> dict[str, list[int]]:
         for name in {getattr(found.reviews[each], role) for each in case.shown} - {None}:
             positions[name].append(position)
     return dict(positions)
+
+
+def _reasons(review: Review) -> list[str]:
+    return review.reasons.split("; ") if review.reasons else []
 
 
 def _grid(reviews: list[Review]) -> Grid:
