@@ -13,8 +13,9 @@ class Review(Struct, frozen=True):
     date: str | None
     rating: float | None
     text: str  # as it was scored, with any markup
-    is_cut: bool  # whether `text` is only the start
+    is_cut: bool  # whether `text` is only a part
     marks: list[tuple[int, int]]  # the evidence in `text`, as offsets in code points that do not overlap
+    quote: str | None  # words that a policy rule matched
     risk: float
     reasons: str | None
 

@@ -41,7 +41,7 @@ def _filled(found: Findings) -> str:
     return _template().render(
         found=found,
         counts=found.counts,
-        cases=[views.case_view(case, found) for case in found.cases],
+        cases=[views.case_view(found, position) for position in range(len(found.cases))],
         riskiest=[views.single_view(found.reviews[position]) for position in found.riskiest],
         links={role: views.cases_by_name(found, role) for role in ("product", "reviewer")},
         # Without "<", no text can close the element that holds the data.

@@ -37,14 +37,12 @@ def shown_reviews(
     wanted = pl.concat([rows, riskiest]).unique().to_frame()
     written = table.corpus.fields(True, id=table.roles.id).join(wanted, "row", "semi").collect()
     reviews = assessed.join(wanted, "row", "semi").collect().join(written, "row")
-    quotes = members.drop_nulls("quote").group_by("row").agg("quote")
+    quotes = members.drop_nulls("quote").group_by("row").agg(pl.col("quote").unique().sort())
     longest = _longest_text(reviews["text"])
     reviews = (
         reviews.with_columns(review_key=review_keys(reviews["key"]))
         .join(quotes, "row", how="left")
-        .with_columns(
-            pl.col("text").str.head(longest), is_cut=pl.col("text").str.len_chars() > longest, id=filled("id")
-        )
+        .with_columns(_excerpt(longest), is_cut=pl.col("text").str.len_chars() > longest, id=filled("id"))
         .with_columns(
             pl.col("id", "product", "reviewer").str.head(_LONGEST_NAME),
             date=pl.col("day").cast(pl.Date).cast(pl.String),
@@ -57,6 +55,7 @@ def shown_reviews(
         Review(
             key=row["review_key"],
             risk=round(row["risk"], 4),
+            quote=row["quote"][0] if row["quote"] else None,
             marks=_apart([*_quoted(row["text"], row["quote"] or ()), *sentences.get(row["text"], ())]),
             **{name: row[name] for name in same},
         )
@@ -74,6 +73,15 @@ def _longest_text(texts: pl.Series) -> int:
     return longest
 
 
+def _excerpt(longest: int) -> pl.Expr:
+    """The start of each text, or the part around a rule's words where they come too late for that."""
+    text, quote = pl.col("text"), pl.col("quote").list.first()
+    before = text.str.split(quote).list.first().str.len_chars().cast(pl.Int64)
+    is_late = text.str.contains(quote, literal=True) & (before + quote.str.len_chars() > longest)
+    around = "… " + text.str.slice((before - longest // 2).clip(0), longest)
+    return pl.when(is_late).then(around).otherwise(text.str.head(longest)).alias("text")
+
+
 def _suspect_sentences(model: Model | None, flagged: pl.Series) -> dict[str, list[tuple[int, int]]]:
     texts = flagged.unique(maintain_order=True).head(_MOST_EXPLAINED).to_list()
     if not model or not texts:
@@ -89,7 +97,7 @@ def _suspect_sentences(model: Model | None, flagged: pl.Series) -> dict[str, lis
 
 def _quoted(text: str, quotes: Iterable[str]) -> list[tuple[int, int]]:
     """Where the words that a rule matched stand. The rule saw them with their white space evened out."""
-    matches = (re.search(r"(?:\s|<br ?/?>)+".join(map(re.escape, quote.split())), text) for quote in sorted(quotes))
+    matches = (re.search(r"(?:\s|<br ?/?>)+".join(map(re.escape, quote.split())), text) for quote in quotes)
     return [match.span() for match in matches if match]
 
 

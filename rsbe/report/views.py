@@ -31,6 +31,8 @@ class ReviewView(NamedTuple):
 @dataclass(frozen=True)
 class CaseView:
     case: Case
+    position: int
+    quote: str | None  # the words that a policy rule matched
     reviews: list[ReviewView]
     shared_reasons: list[str]
     largest_effect: RatingEffect | None
@@ -38,21 +40,23 @@ class CaseView:
     grid: Grid | None
 
 
-def case_view(case: Case, found: Findings) -> CaseView:
+def case_view(found: Findings, position: int) -> CaseView:
+    case = found.cases[position]
     reviews = [found.reviews[position] for position in case.shown]
     texts = with_differences(reviews) if case.kind == "copies" else map(with_evidence, reviews)
-    shared = [reason for reason in _reasons(reviews[0]) if all(reason in _reasons(other) for other in reviews)]
-    shared, chart = shared if len(reviews) > 1 else [], None
+    shared, chart = _shared_reasons(reviews), None
     if case.kind != "policy" and case.timeline and case.first_date and case.last_date:
         chart = ratings_over_time(case.timeline, case.first_date, case.last_date)
     return CaseView(
         case=case,
+        position=position,
+        quote=reviews[0].quote if case.kind == "policy" else None,
         reviews=[
             ReviewView(review, text, [reason for reason in _reasons(review) if reason not in shared])
             for review, text in zip(reviews, texts, strict=True)
         ],
         shared_reasons=shared,
-        largest_effect=largest_effect(case.effects),
+        largest_effect=None if case.kind == "policy" else _largest(case.effects),
         chart=chart,
         grid=_grid(reviews) if case.kind == "ring" else None,
     )
@@ -67,7 +71,7 @@ def change(effect: RatingEffect) -> float:
     return 0.0 if effect.rating_without is None else effect.rating_with - effect.rating_without
 
 
-def largest_effect(effects: list[RatingEffect]) -> RatingEffect | None:
+def _largest(effects: list[RatingEffect]) -> RatingEffect | None:
     visible = [effect for effect in effects if abs(change(effect)) >= _LEAST_EFFECT]
     return max(visible, key=lambda effect: abs(change(effect)), default=None)
 
@@ -83,6 +87,12 @@ def cases_by_name(found: Findings, role: str) -> dict[str, list[int]]:
 
 def _reasons(review: Review) -> list[str]:
     return review.reasons.split("; ") if review.reasons else []
+
+
+def _shared_reasons(reviews: list[Review]) -> list[str]:
+    if len(reviews) == 1:
+        return []
+    return [reason for reason in _reasons(reviews[0]) if all(reason in _reasons(other) for other in reviews)]
 
 
 def _grid(reviews: list[Review]) -> Grid:
