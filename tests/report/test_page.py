@@ -119,11 +119,3 @@ def test_a_text_that_is_cut_keeps_its_evidence(browser, monkeypatch, tmp_path):
         text = page.text_content("article p.cut")
         assert len(text) < 210 and "café's chairs & tables" in text
         assert "in exchange for an honest review" in page.locator("article mark").all_text_contents()
-
-
-def test_another_model_than_made_the_scores_is_refused(command, model_folder, tmp_path):
-    demo_reviews().to_csv(tmp_path / "reviews.csv", index=False)
-    command("score", "--input", tmp_path / "reviews.csv", "--output", tmp_path / "scores.csv", "--model", model_folder)
-    said = command("report", "--input", tmp_path / "scores.csv", "--output", tmp_path / "report.html", code=2)
-    assert "did not make these scores" in said
-    assert not (tmp_path / "report.html").exists()

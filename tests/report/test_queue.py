@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from tests.report.pages import (
@@ -172,17 +173,19 @@ def test_it_fits_a_phone(browser, report):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_training_and_evaluation_take_the_download(page, command, small_recipe, tmp_path):
-    for kind, verdict in {"ring": "fake", "copies": "fake", "burst": "genuine", "policy": "unsure"}.items():
-        decide(page, kind, verdict)
-    page.click("#flagged > summary")
-    for button in page.locator("#flagged article").all():
-        button.locator("button[value=genuine]").click()
-    decisions = download(page, tmp_path / "decisions.csv")
+def test_training_and_evaluation_take_the_download(browser, synthetic, command, small_recipe, tmp_path):
+    rewarded = synthetic(90)[["text"]] + " Free in exchange for my review."
+    rewarded = rewarded.assign(product=rewarded.index, reviewer_id=rewarded.index, rating=5, date="2026-01-05")
+    with visiting(browser, write_report(tmp_path, pd.concat([demo_reviews(), rewarded]))) as page:
+        for key in "u" + "fg" * 45:
+            page.keyboard.type(f"j{key}")
+        decisions = download(page, tmp_path / "decisions.csv")
     command("train", "--input", decisions, "--output", tmp_path / "text", "--config", small_recipe, "--epochs", 1)
-    decided = (cells(decisions).label != "unsure").sum()
+    assert "queue" in (tmp_path / "text" / "README.md").read_text(encoding="utf-8")
+    labels = cells(decisions).label
     said = command("train", "--behaviour", "--input", decisions, "--output", tmp_path / "risk")
-    assert f"On {decided} labelled reviews" in said
+    assert set(labels) == {"fake", "genuine", "unsure"}
+    assert f"On {(labels != 'unsure').sum()} labelled reviews" in said
     assert "queue" in command("evaluate", "--input", decisions)
 
 

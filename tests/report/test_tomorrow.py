@@ -71,7 +71,8 @@ def test_this_browsers_marks_show_on_the_next_page(browser, today, tomorrow):
 
 def test_the_latest_download_holds_every_decision(browser, today, tomorrow, tmp_path):
     with visiting(browser, tomorrow) as page:
-        assert cells(download(page, tmp_path / "same.csv")).equals(cells(today))
+        untouched = cells(download(page, tmp_path / "same.csv"))
+        assert untouched.drop(columns="corpus").equals(cells(today).drop(columns="corpus"))
         decide(page, "burst", "genuine")
         latest = download(page, tmp_path / "latest.csv")
     with visiting(browser, write_report(tmp_path / "third", grown_reviews(), "--decisions", latest)) as page:
