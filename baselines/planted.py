@@ -9,7 +9,6 @@ import pandas as pd
 import rsbe
 from baselines import corpora
 from baselines.experiments import five_folds
-from rsbe.spark.session import spark_session
 from rsbe.text.sentences import sentence_spans
 
 _FAKES_IN_THE_FILE = 0.08
@@ -63,9 +62,7 @@ def burst_rank(detector: rsbe.Detector, reviews: pd.DataFrame, fakes: pd.Series)
         reviewer_id=burst.index.map(str), date=[day + pd.Timedelta(days=row % 5) for row in burst.index]
     )
     table = pd.concat([reviews[list(burst)], burst], ignore_index=True)
-    table = table.join(detector.predict(table.text)).astype("string").astype(object)
-    with spark_session() as spark:
-        ranked: pd.DataFrame = detector.roll_up(spark.createDataFrame(table.where(table.notna(), None))).toPandas()
+    ranked = detector.roll_up(table)
     rank = ranked.index[ranked["product"] == product][0]
     others = ranked.suspicion.drop(rank).max()
     return f"rank {rank + 1} of {len(ranked):,}, suspicion {ranked.suspicion[rank]:.1f} to {others:.1f}"

@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 _CORES = dict.fromkeys(["scoring", "stacks", "training"], 1) | dict.fromkeys(
-    ["start", "spark", "submit", "campaigns", "distributed", "scale"], 2
+    ["start", "spark", "submit", "campaigns", "distributed", "commands", "investigate", "scale"], 2
 )
+_WHOLE_PROCESSES = "commands", "investigate", "scale"  # They run with the threads that a user gets.
 
 
 def main(names: list[str]) -> int:
@@ -18,7 +19,7 @@ def main(names: list[str]) -> int:
     }
     for name in names or _CORES:
         cores = _CORES[name]
-        threads = dict.fromkeys(("OMP_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
+        threads = dict.fromkeys(("OMP_NUM_THREADS", "POLARS_MAX_THREADS"), "1") if name not in _WHOLE_PROCESSES else {}
         pinned = (
             ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))]
             if sys.platform == "linux"

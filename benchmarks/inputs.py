@@ -45,6 +45,18 @@ def stitched_reviews(count: int, words: int = 60) -> list[str]:
     return list(map(" ".join, pieces[np.random.default_rng(0).integers(len(pool), size=(count, words // 4))]))
 
 
+def marketplace(size: int) -> pd.DataFrame:
+    """Reviews with an id, a label, a product, a reviewer, a rating and a date. One product has 90% of them."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"id": range(size), "text": stitched_reviews(size), "label": ["fake", "real"] * (size // 2)})
+    return table.assign(
+        product_id=rng.integers(size // 20, size=size) * (rng.random(size) > 0.9),
+        reviewer_id=rng.integers(size // 2, size=size),
+        rating=rng.integers(1, 6, size),
+        date=pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(10**8, size=size), "s"),
+    )
+
+
 def many_reviews(count: int) -> list[str]:
     """Distinct texts, each a pair of short reviews."""
     pool = short_reviews()

@@ -16,11 +16,8 @@ from baselines.corpora import hotels, three_domains
 from baselines.experiments import Protocol
 from benchmarks.inputs import many_reviews, untrained_model
 from benchmarks.measure import best_seconds, show
+from rsbe.cli import run
 from rsbe.detector import Detector
-from rsbe.io.address import Input
-from rsbe.io.records import ReadOptions
-from rsbe.scoring.job import Job
-from rsbe.spark.score import score
 from rsbe.spark.session import spark_session
 
 _ROWS = 200_000
@@ -57,10 +54,11 @@ def main() -> None:
     model, texts = untrained_model("rsbe"), many_reviews(_ROWS)
     with tempfile.TemporaryDirectory() as folder, spark_session("local[2]") as spark:
         pd.DataFrame({"id": range(_ROWS), "text": texts}).to_parquet(f"{folder}/reviews.parquet")
-        source = Input.find(f"{folder}/reviews.parquet", ReadOptions())
-        job = partial(score, source, f"{folder}/scores", Job(model), overwrite=True)
+        source, paths = f"{folder}/reviews.parquet", ["--output", f"{folder}/scores", "--model", f"{folder}/model"]
+        model.save(f"{folder}/model")
+        job = partial(run, ["score", "--input", source, *paths, "--overwrite", "--engine", "spark"])
         alone = partial(Detector(model).predict, texts[: _ROWS // _SHARE_ON_ONE_CORE])
-        detector, frame = Detector(model), spark.read.parquet(source.address).repartition(2)
+        detector, frame = Detector(model), spark.read.parquet(source).repartition(2)
         detector.register(spark)
         linear = _mllib(spark, hotels())
         frames = {

@@ -11,7 +11,7 @@ resources:
       tasks:
         - task_key: score
           libraries:
-            - whl: /Volumes/main/default/rsbe/rsbe-0.2.0-py3-none-any.whl
+            - whl: /Volumes/main/default/rsbe/rsbe-0.3.0-py3-none-any.whl
           python_wheel_task:
             package_name: rsbe
             entry_point: rsbe

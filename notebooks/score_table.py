@@ -1,7 +1,7 @@
 # Databricks notebook source
 # MAGIC %md
 # MAGIC # Score a table of reviews
-# MAGIC Attach the rsbe wheel to the cluster first. Leave `model` empty for the starter, which is for evaluation only.
+# MAGIC Attach the rsbe wheel to the cluster first. Leave `model` empty for the starter.
 
 # COMMAND ----------
 
