@@ -6,9 +6,9 @@ export PATH := $(VENV)/bin:$(PATH)
 KEEP_MEMORY := MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000
 REPRODUCE := $(KEEP_MEMORY) python -m baselines.reproduce $(if $(TABLE),--table $(TABLE)) $(if $(VECTORS),--vectors "$(VECTORS)")
 SPARK35_TESTS := tests/scoring tests/kernels tests/model tests/calibration tests/training tests/test_detector.py \
-	$(addprefix tests/spark/test_,transform.py score.py prepare.py campaigns.py) tests/report/test_rollup.py
+	$(addprefix tests/spark/test_,transform.py score.py prepare.py) tests/engines/test_agreement.py tests/analysis
 
-.PHONY: setup demo test horovod test-horovod test-spark35 lint reproduce-local reproduce-full contest planted \
+.PHONY: setup demo test horovod test-horovod test-spark35 lint reproduce-local reproduce-full contest planted behaviour \
 	distil starter starter-commercial starter-check bench
 
 setup: $(READY)
@@ -35,8 +35,8 @@ test-horovod: horovod
 	.venv-spark35/bin/python -m pip install --quiet -r requirements-spark35.txt -e .
 	touch $@
 
-test-spark35: .venv-spark35/.ready
-	scripts/on-loopback .venv-spark35/bin/python -m pytest -q -m "not horovod" $(SPARK35_TESTS)
+test-spark35: .venv-spark35/.ready $(READY)
+	RSBE_CONNECT_SERVER_PYTHON=$(VENV)/bin/python scripts/on-loopback .venv-spark35/bin/python -m pytest -q -m "not horovod" $(SPARK35_TESTS)
 
 lint: $(READY)
 	.venv/bin/ruff check .
@@ -51,7 +51,10 @@ contest: $(READY)
 	$(KEEP_MEMORY) python -m baselines.contest
 
 planted: $(READY)
-	$(KEEP_MEMORY) scripts/on-loopback python -m baselines.planted
+	$(KEEP_MEMORY) python -m baselines.planted
+
+behaviour: $(READY)
+	python -m baselines.behaviour
 
 distil: $(READY)
 	$(KEEP_MEMORY) python -m starter.distil
