@@ -100,5 +100,5 @@ def _for_labelling(rows: pa.Table, table: ReviewTable, weights: pl.Series) -> pa
         "model_id": rows[f"{table.scores.prefix}model_id"],
     }
     # The same for the same draw, and so telling two samples apart when they are put into one file.
-    drawn = as_hex(stable_hash(pl.Series(["\n".join(joined_text(rows, corpus.text_columns))])))[0]
+    drawn = as_hex(stable_hash(pl.Series(["\n".join(joined_text(rows, corpus.text_columns).sort())])))[0]
     return pa.table(shown | added | {SAMPLE_ID: pa.array([f"s{drawn}"] * len(rows))})
