@@ -45,7 +45,11 @@ def flag_totals(reviews: pl.DataFrame, by: str, site: Site) -> pl.DataFrame:
     overall = flag_surprise(totals["hits"].to_numpy(), totals["trials"].to_numpy(), rate)
     totals = totals.with_columns(rate=rate, overall=overall)
 
-    dated = days.drop_nulls("day").join(totals.select(by, "rate"), by, maintain_order="left")
+    # A week is also set against the group's own other weeks, where those are calmer than the site.
+    usual = pl.min_horizontal(
+        "rate", (pl.col("flagged") / pl.col("scored")).fill_nan(0).clip(site.stated_false_alarm_rate)
+    )
+    dated = days.drop_nulls("day").join(totals.select(by, rate=usual), by, maintain_order="left")
     week = Timeline(dated, by).window(0, WEEK - 1)
     sums = {name: week.sum(dated[name]).astype(np.int64) for name in ("reviews", "flagged", "trials", "hits")}
     weeks = dated.select(

@@ -51,7 +51,9 @@ def roll_up(found: Search, by: str) -> tuple[Corpus, int]:
 def _shares_of_cases(found: Search) -> pl.DataFrame:
     """Each review's even part of its strongest case's strength. Text flags have their own count."""
     members = found.cases.members.filter(pl.col("kind") != "text").unique(["case_id", "row"])
-    shares = members.select("row", "case_id", part=pl.col("case_strength") / pl.len().over("case_id"))
+    # Identical rows are one review, and split its part.
+    part = pl.col("case_strength") / pl.col("key").n_unique().over("case_id") / pl.len().over("case_id", "key")
+    shares = members.select("row", "case_id", part=part)
     return shares.sort("part", "case_id", descending=True).unique("row", keep="first")
 
 

@@ -28,9 +28,8 @@ class Staging:
         if not is_connect(spark):
             return frame.localCheckpoint()
         # No file format stores a column that has no type.
-        stored = frame.withColumns(
-            {each.name: F.lit(None).cast("string") for each in frame.schema if each.dataType == NullType()}
-        )
+        untyped = [each.name for each in frame.schema if each.dataType == NullType()]
+        stored = frame.withColumns(dict.fromkeys(untyped, F.lit(None).cast("string"))) if untyped else frame
         name = f"rsbe_staged_{uuid.uuid4().hex[:12]}"
         if self._folder:
             stored.write.parquet((self._folder / name).for_spark)

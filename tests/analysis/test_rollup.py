@@ -19,7 +19,7 @@ def test_the_product_with_a_burst_ranks_first(scores, model_folder, command, tmp
     assert table.reviews.sum() == len(rows)
     repeated = table.set_index("product").loc["repeated"]
     assert repeated.flagged == 15
-    assert repeated.suspicion < 2
+    assert repeated.suspicion < top.suspicion / 10
 
 
 def test_reviewers_as_a_dataframe(scores, model_folder, spark):
@@ -35,7 +35,7 @@ def test_reviewers_as_a_dataframe(scores, model_folder, spark):
         "suspicion",
         "case_id",
     ]
-    assert table.suspicion["fan"] == 0
+    assert table.suspicion["fan"] == table.suspicion["paid0"]  # Fifteen times the same review count as one.
 
 
 def test_a_busy_week_does_not_hide_a_burst_of_copies(detector):

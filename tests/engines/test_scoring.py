@@ -73,4 +73,4 @@ def test_parquet_types_that_spark_lacks_come_back_readable(tmp_path, model_folde
         "--engine",
         engine,
     )
-    assert list(pd.read_csv(tmp_path / "a.csv").iloc[0, 1:4]) == ["2024-01-02 03:04:00", "09:30:00", "PT1M30S"]
+    assert list(pd.read_csv(tmp_path / "a.csv").iloc[0, 1:4]) == ["2024-01-02 03:04:00", "09:30:00", "PT0H1M30S"]

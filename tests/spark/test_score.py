@@ -32,12 +32,12 @@ def test_csv_comes_back_in_order_and_unchanged(score, synthetic, detector):
     table = table.rename(columns={"change": "a.b `c`"})
     table.to_csv("in.csv", index=False)
     with Path("in.csv").open("a") as file:
-        file.write("=cut,short\n")
+        file.write("=far,too,many,fields,in,here\n")
     summary = score("in.csv", "out.csv")
     out = read("out.csv")
     assert out[list(table)][:300].equals(table)
     assert list(out.status[:300]) == list(detector.predict(table.text).status)
-    assert list(out.iloc[300]) == ["'=cut,short", *[""] * 6, "malformed", detector.model_id]
+    assert list(out.iloc[300]) == ["'=far,too,many,fields,in,here", *[""] * 6, "malformed", detector.model_id]
     assert "Wrote 301 rows" in summary
     assert f"Flagged: {(out.flagged == 'true').sum()} of 297 scored" in summary
     assert "ok 297, empty 1, too_short 1, unknown_language 1, malformed 1" in summary
