@@ -8,7 +8,7 @@ from rsbe.model.folder import Model
 from rsbe.text.tokenise import tokenise
 from rsbe.text.vocabulary import UNKNOWN, Vocabulary, word_counts
 
-# In bits. docs/report.md says which corpora fall on which side.
+# In bits. docs/queue.md says which corpora fall on which side.
 _MOST_DIVERGENCE = 0.04
 _MOST_UNKNOWN_WORDS = 0.15
 _MOST_UNKNOWN_LANGUAGE = 0.1

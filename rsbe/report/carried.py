@@ -10,7 +10,7 @@ from rsbe.report.findings import Decision
 
 log = logging.getLogger(__name__)
 
-# Of the page. The first is some 15,000 decisions, and the second the texts of some 2,000.
+# Of the page. The first is some 12,000 decisions, and the second the texts of some 2,000.
 _DECISION_BYTES, _DETAIL_BYTES = 1_100_000, 900_000
 
 
