@@ -24,13 +24,13 @@ def label(sample):
     rows.to_csv(sample.with_name("labelled.csv"), index=False)
 
 
-def test_the_tutorial(command, tmp_path, monkeypatch):
+def test_the_tutorial(command, small_recipe, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     attacked_site().to_csv("reviews.csv", index=False)
     steps_after = {"--output report.html$": decide_in, "--output sample.csv": label}
     for line in re.findall(r"(?m)^rsbe (.*)", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")):
         words = shlex.split(line)
-        command(*words)
+        command(*words, *(["--config", small_recipe, "--epochs", 1] if words[0] == "train" else []))
         for pattern, step in steps_after.items():
             if re.search(pattern, line):
                 step(tmp_path / words[words.index("--output") + 1])
