@@ -22,7 +22,7 @@ _UNPACKED_TO_PACKED = 4
 
 
 def could_be_table(address: str) -> bool:
-    file_like = address.lower().endswith((*KINDS, *COMPRESSIONS, ".zip", ".xls"))
+    file_like = address.lower().endswith((*KINDS, *COMPRESSIONS, ".zip", ".xls", ".html", ".htm"))
     return bool(_TABLE_NAME.fullmatch(address)) and not file_like and not StoragePath.of(address).exists()
 
 

@@ -23,6 +23,7 @@ def chosen(*words):
 
 def test_a_small_file_stays_in_this_process_even_beside_a_session(source, spark):
     assert chosen(*source) == "LocalEngine"
+    assert chosen(*source, "--output", "report.html") == "LocalEngine"
     assert chosen(*source, "--master", "local[2]") == chosen("--input", "a_table") == "SparkEngine"
 
 
