@@ -56,7 +56,7 @@ def _lacking(table: ReviewTable, site: Site) -> list[str]:
         "Without a reviewer column, rings and suspect accounts cannot be found.": roles.reviewer,
         "Without a rating column, a burst can only be one of new accounts.": roles.rating
         or not (roles.product and roles.date),
-        "Without a date column, bursts cannot be found, and only large rings.": roles.date,
+        "Without a date column, bursts and small rings cannot be found.": roles.date,
         "Without text, copies, policy breaches and fake-sounding reviews cannot be found.": site.with_text,
     }
     return [sentence for sentence, there in needs.items() if not there]
