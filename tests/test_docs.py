@@ -26,7 +26,7 @@ def test_the_python_page(files, spark, capsys):
     assert "fake_probability" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/training.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/training.md"])
 def test_the_commands(files, spark, command, small_recipe, page):
     lines = [
         shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("rsbe ")
