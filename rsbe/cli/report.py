@@ -39,6 +39,7 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
         write_file(StoragePath.of(arguments.summary), summary(findings), arguments.overwrite)
 
     counts = findings.counts
-    cases = f"{counted(counts.cases, 'case')} among" if counts.cases else "Nothing stands out among"
+    no_case = "Too little could be checked" if counts.too_little_checked else "Nothing stands out"
+    cases = f"{counted(counts.cases, 'case') if counts.cases else no_case} among"
     flags = f" {counts.flagged:,} of {counts.scored:,} scored reviews are flagged." if counts.scored else ""
     return f"Wrote {StoragePath.of(arguments.output)}. {cases} {counted(counts.reviews, 'review')}.{flags}"

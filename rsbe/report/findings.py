@@ -104,6 +104,11 @@ class Counts(Struct, frozen=True):
     cases_by_state: dict[str, int]  # with the cleared
     reviews_in_cases: int
 
+    @property
+    def too_little_checked(self) -> bool:
+        """Without scores or products, finding no case says next to nothing."""
+        return not self.scored and not self.products
+
 
 class Findings(Struct, frozen=True):
     input: str  # its address, which `rsbe train --behaviour` opens again
