@@ -114,8 +114,8 @@ def _planted(table: pd.DataFrame, seed: int, with_fraudar: bool) -> list[tuple[s
         table, seed, [" ".join(text.split()[::-1]) for text in spare[spare.str.len().between(60, 400)][:6_000]]
     )
     for number in range(_ATTACKS_OF_A_KIND):
-        for name, (accounts, products, missing, days) in _RINGS.items():
-            planter.ring(f"Rings: {name}#{number}", accounts, products, missing, days)
+        for name, ring in _RINGS.items():
+            planter.ring(f"Rings: {name}#{number}", *ring)
         for name, (rating, size, days) in _BURSTS.items():
             planter.burst(f"Bursts: {name}#{number}", rating, size, days)
     reviews = _accused(pd.concat([table, planter.planted()], ignore_index=True))

@@ -45,7 +45,7 @@ def _obvious(frame: DataFrame, output: str) -> None:
     pairs = (
         meetings.groupBy("reviewer_id", "other").agg(F.count("*").alias("met"), rarity).where("met >= 3 and rarity > 5")
     )
-    links = np.array(pairs.select("reviewer_id", "other").collect()).reshape(-1, 2)
+    links: np.ndarray = np.array(pairs.select("reviewer_id", "other").collect()).reshape(-1, 2)
     names, numbers = np.unique(links, return_inverse=True)
     groups = components(pl.DataFrame(numbers.reshape(-1, 2))).filter(pl.len().over("group") >= 4)
     expected = (F.col("year") - F.col("week") + 1) * 7 / 354

@@ -1,7 +1,7 @@
 """A caller's pandas or Spark DataFrame as a corpus, and results as the same kind of frame."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import pandas as pd
 import pyarrow as pa
@@ -59,7 +59,7 @@ def like(frame: Frame, result: Corpus) -> Frame:
         from rsbe.spark import engine
 
         return engine.frame_of(frame.sparkSession, result)
-    return result.collect().to_pandas()
+    return cast("Frame", result.collect().to_pandas())
 
 
 def with_added(frame: Frame, result: Corpus) -> Frame:
@@ -67,4 +67,4 @@ def with_added(frame: Frame, result: Corpus) -> Frame:
     if not isinstance(frame, pd.DataFrame):
         return like(frame, result)
     added = result.collect().select(result.columns[len(frame.columns) :]).to_pandas(types_mapper=_NULLABLE.get)
-    return frame.assign(**{name: column.array for name, column in added.items()})
+    return cast("Frame", frame.assign(**{name: column.array for name, column in added.items()}))

@@ -43,4 +43,4 @@ phone:
     - '(?:\+ ?|\(|\b)\d[\d ().-]{6,18}\d\b'
   unless:
     # The maker's helpline, which an unhappy customer passes on.
-    - '\b(?:called|customer (?:service|support|care)|help ?line|hot ?line|manufacturer|warranty|recall)\b'
+    - '\b(?:called|contacted|(?:customer|tech\w*) (?:service|support|care)|(?:set up|for) service|help ?line|hot ?line|manufacturer|warranty|recall)\b'

@@ -115,7 +115,7 @@ def _rings(visits: pl.DataFrame, site: Site) -> pl.DataFrame:
         slot_choices=(site.reviews / pl.col("crowd")).log10().filter(pl.col("slot").is_first_distinct()).sum(),
         anchor=pl.col("product").sort_by("slot_day", "product").first(),
     )
-    orders = sum(_log10_factorial(rings[name].to_numpy()) for name in ("accounts", "products"))
+    orders = _log10_factorial(rings["accounts"].to_numpy()) + _log10_factorial(rings["products"].to_numpy())
     rings = rings.with_columns(
         strength=pl.col("surprise") - pl.col("slot_choices") + pl.Series(orders, dtype=pl.Float64)
     )

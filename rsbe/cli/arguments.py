@@ -177,11 +177,11 @@ def _sample(add: Add) -> None:
 
 
 class _Version(Action):
-    def __call__(self, whole: ArgumentParser, *_: Any, **__: Any) -> None:
+    def __call__(self, parser: ArgumentParser, namespace: object, values: object, option_string: object = None) -> None:
         from importlib.metadata import version  # It takes longer to import than the rest of --help.
 
         print(f"rsbe {version('rsbe')}")
-        whole.exit()
+        parser.exit()
 
 
 def parser() -> ArgumentParser:

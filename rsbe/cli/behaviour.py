@@ -1,6 +1,7 @@
 """What `train --behaviour` and `evaluate` share: a whole corpus, and labels for some of its reviews."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -45,7 +46,7 @@ def labelled_corpus(arguments: Namespace, cleanup: ExitStack, model: Model | Non
             f"the sample as --labels {arguments.input}."
         )
     corpus = corpus.staged()
-    sources = [LocalEngine().read(side_input(address)).staged() for address in files] or [corpus]
+    sources: Sequence[Corpus] = [LocalEngine().read(side_input(address)).staged() for address in files] or [corpus]
     tables, is_weighted, from_queue = [], False, False
     for source in sources:
         data, rows = read_some_labelled(source, arguments.label_column, arguments.fake_label)
@@ -64,9 +65,9 @@ def labelled_corpus(arguments: Namespace, cleanup: ExitStack, model: Model | Non
 
 def _corpus_of_decisions(arguments: Namespace, decisions: Corpus) -> Input:
     named = decisions.fields(corpus="corpus" if "corpus" in decisions.columns else None).collect().sort("row")
-    address = named["corpus"].drop_nulls().last()
+    address = str(named["corpus"].drop_nulls().last())
     try:
-        return input_of(arguments, str(address))
+        return input_of(arguments, address)
     except RsbeError:
         raise RsbeError(
             f"Behaviour needs all the reviews that these decisions are about, and they are no longer at {address}. "

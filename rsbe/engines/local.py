@@ -41,7 +41,8 @@ class LocalOutput(Output):
     ) -> dict[str, Any]:
         assert isinstance(corpus, LocalCorpus)
         new = corpus.staged() if earlier else corpus
-        counts, record = [], {}
+        counts: list[pl.DataFrame] = []
+        record: dict[str, Any] = {}
 
         def count(batch: pa.RecordBatch | pa.Table) -> None:
             values = {name: pl.Series(batch[name]) for name in tallied}

@@ -21,7 +21,8 @@ from rsbe.scoring.job import score_schema
 _ROWS_PER_BATCH = 50_000
 _ROWS_PER_PARTITION = 1_000_000
 _THREADS = min(os.cpu_count() or 1, 4)  # Each holds a batch, and Python's lock limits the gain from more.
-A, B = TypeVar("A"), TypeVar("B")
+A = TypeVar("A")
+B = TypeVar("B")
 
 
 def _in_threads(work: Callable[[A], B], items: Iterable[A]) -> Iterator[B]:

@@ -1,6 +1,6 @@
 """The engine for a command on Spark, classic or Connect."""
 
-import atexit
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -23,7 +23,8 @@ from rsbe.spark.write import FileOutput, TableOutput, table_record
 
 # What a caller's DataFrames are made from must last as long as they may.
 _staging_for_callers = Staging()
-atexit.register(_staging_for_callers.clear)
+# By the time that `atexit` runs, the Connect client's threads have ended. This hook comes before that.
+threading._register_atexit(_staging_for_callers.clear)  # type: ignore[attr-defined]
 
 
 class SparkEngine(Engine):

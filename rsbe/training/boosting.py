@@ -145,7 +145,7 @@ def _cross_validated(
     correction = np.zeros(len(folds))
     if len(splits) < 2:
         return correction, 0
-    stopping = [lightgbm.early_stopping(20, verbose=False)]
+    stopping: list[Any] = [lightgbm.early_stopping(20, verbose=False)]
     boosters: Any = lightgbm.cv(settings, data, _MOST_ROUNDS, splits, callbacks=stopping, return_cvbooster=True)[
         "cvbooster"
     ]
