@@ -41,9 +41,8 @@ def main() -> None:
         released = _seconds(folder, "released", release=folder / "release")
     print(f"\n| Seconds, {_ROWS:,} reviews | Now | On Spark | 0.2.0 | Speed-up |\n|---|---|---|---|---|")
     for what, seconds in ours.items():
-        print(
-            f"| {what} | {seconds:.1f} | {on_spark[what]:.1f} | {released[what]:.1f} | {released[what] / seconds:.1f}x |"
-        )
+        before = released[what]
+        print(f"| {what} | {seconds:.1f} | {on_spark[what]:.1f} | {before:.1f} | {before / seconds:.1f}x |")
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ from rsbe.cli.job import input_of
 from rsbe.cli.labelled import settings_of
 from rsbe.columns import USUAL_LABEL, find_field, simplified
 from rsbe.config import Settings
+from rsbe.datasets.held_out import SPLITS
 from rsbe.datasets.labels import LabelledColumns, weight_column
 from rsbe.datasets.prepared import Prepared
-from rsbe.datasets.splits import SPLITS
 from rsbe.errors import RsbeError
 from rsbe.io.paths import StoragePath, check_target, is_our_parquet, publish, scratch_beside
 from rsbe.io.results import record_of
