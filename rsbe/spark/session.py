@@ -51,7 +51,9 @@ def first_lines(error: Exception) -> str:
     """The cause, without the stack traces of Java and Python around it."""
     noise = ("\t", " ", "An error occ", "Traceback", "JVM stacktrace", "Driver stacktrace")
     lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith(noise)]
-    return " ".join(lines[:2])[:600]
+    # What a Python worker raised stands under its traceback.
+    raised = [line for line in lines if re.match(r"[\w.]*(Error|Exception): ", line) and "org.apache" not in line]
+    return " ".join(dict.fromkeys([*lines[:2], *raised[:1]]))[:800]
 
 
 def check_java() -> None:
