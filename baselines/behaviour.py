@@ -103,7 +103,8 @@ def _accused(table: pd.DataFrame) -> pd.DataFrame:
 def _false_alarms(table: pd.DataFrame, kinds: list[str]) -> str:
     accused, sizes = _accused(table).query("kind in @kinds"), table.product_id.value_counts()
     products = sizes.index[sizes >= 20].isin(accused.product_id).mean()
-    return f"{products:.2%}, {accused.reviewer_id.nunique() / table.reviewer_id.nunique():.2%}"
+    hidden = f" ({(accused.label == 'fake').mean():.0%} hidden by Yelp)" if "label" in table and len(accused) else ""
+    return f"{products:.2%}, {accused.reviewer_id.nunique() / table.reviewer_id.nunique():.2%}{hidden}"
 
 
 def _planted(table: pd.DataFrame, seed: int, with_fraudar: bool) -> list[tuple[str, float]]:
@@ -136,7 +137,7 @@ def _planted(table: pd.DataFrame, seed: int, with_fraudar: bool) -> list[tuple[s
 def attack_table() -> pd.DataFrame:
     columns = {}
     for name in ("YelpChi", "YelpNYC", "Ciao", "Ordinary reviews"):
-        table = graph(name).drop(columns="label", errors="ignore")
+        table = graph(name)
         table = table.join(rsbe.load().predict(table.text)) if "text" in table else table
         found = pd.DataFrame(each for seed in _SEEDS for each in _planted(table, seed, seed == _SEEDS[0]))
         shuffled = table.assign(date=table.groupby("product_id").date.transform(np.random.default_rng(0).permutation))

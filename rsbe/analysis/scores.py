@@ -73,8 +73,10 @@ def find_scores(
         raise RsbeError(f"The input's scores have these prefixes: {listed(there)}. Choose one with --prefix.")
     corpus = corpus.staged()
     makers = dict(corpus.fields(model_id=found[0] + "model_id").tally("model_id").iter_rows())
+    if unscored := makers.pop(None, 0) + makers.pop("", 0):
+        log.warning("%d rows have no scores, so only their behaviour and words are looked at.", unscored)
     if not makers:
-        raise RsbeError("The input has no rows.")
+        raise RsbeError("No row has scores. Remove the score columns." if unscored else "The input has no rows.")
     others = [] if must_match else [last_id, *(makers if len(makers) == 1 else ())]
     model_id = next((each for each in (model.id, *others) if each and each in makers), None)
     if not model_id:

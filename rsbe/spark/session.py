@@ -52,7 +52,7 @@ def first_lines(error: Exception) -> str:
     noise = ("\t", " ", "An error occ", "Traceback", "JVM stacktrace", "Driver stacktrace")
     lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith(noise)]
     # What a Python worker raised stands under its traceback.
-    raised = [line for line in lines if re.match(r"[\w.]*(Error|Exception): ", line) and "org.apache" not in line]
+    raised = re.findall(r"(?m)^\s*(\w[\w.]*Error: .*)", str(error))
     return " ".join(dict.fromkeys([*lines[:2], *raised[:1]]))[:800]
 
 

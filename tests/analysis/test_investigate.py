@@ -184,3 +184,9 @@ def test_the_command(attacked, investigated, model_folder, command, tmp_path):
 def test_an_unknown_option_is_named(detector, attacked):
     with pytest.raises(rsbe.RsbeError, match="no option 'seller_column'"):
         detector.investigate(attacked, seller_column="seller")
+
+
+def test_rows_that_came_after_the_scoring_take_part(attacked, detector):
+    before = attacked[attacked.attack != "up"]
+    table = pd.concat([before.join(detector.predict(before.text)), attacked[attacked.attack == "up"]])
+    assert detector.investigate(table).reviews.case_id[table.attack == "up"].notna().all()

@@ -54,8 +54,7 @@ def run_on_connect(inputs, outputs, address):
         raise AssertionError(f"Serverless compute forbids this: {arguments}")
 
     if not hasattr(StringType(), "collation"):  # A 3.5 client pickles its types, and this server's workers are newer.
-        StringType.__init__ = lambda self: setattr(self, "collation", "UTF8_BINARY")
-        StringType.__eq__, StringType.__hash__ = lambda _, other: isinstance(other, StringType), lambda _: 0
+        StringType().collation = "UTF8_BINARY"  # There is only the one instance.
     spark = SparkSession.builder.remote(address).getOrCreate()
     RuntimeConf.set = DataFrame.cache = DataFrame.persist = DataFrame.localCheckpoint = DataFrame.checkpoint = forbidden
     run_everything(inputs, outputs, spark)
