@@ -82,7 +82,7 @@ class SparkCorpus(Corpus):
         if self.partitions:
             return self
         frame = self.staging.keep(self.spread().frame)
-        rows = frame.count()
+        rows = int(frame.count())
         busy = min(cores(frame.sparkSession), rows // _LEAST_ROWS_PER_PARTITION + 1)
         waves = -(-rows // (busy * _MOST_ROWS_PER_PARTITION))
         return replace(self, frame=frame, tasks=None, partitions=busy * max(waves, 1))

@@ -103,7 +103,7 @@ class SparkRows(Rows):
 
     @cached_property
     def _count(self) -> int:
-        return self.frame.count()
+        return int(self.frame.count())  # A 3.5 Connect client gives numpy's.
 
     def count(self) -> int:
         return self._count

@@ -43,7 +43,7 @@ def cores(spark: SparkSession) -> int:
     """How many tasks run at once. A range has so many partitions, which a Connect session can see too."""
     if spark not in _cores:
         [(last,)] = spark.range(100_000).select(F.spark_partition_id().alias("id")).agg(F.max("id")).collect()
-        _cores[spark] = last + 1
+        _cores[spark] = int(last) + 1
     return _cores[spark]
 
 
