@@ -88,9 +88,10 @@ def policy_hits(reviews: pl.DataFrame, rules: Mapping[str, Rule]) -> pl.DataFram
     reviews = reviews.with_columns(text.str.replace_all(r"(?i)\s{2,}|[\s--\x20]|<br ?/?>", " "))
     for name, rule in rules.items():
         suspects = reviews.filter(text.str.contains(_any_of(rule.patterns)))
-        sentences = suspects.with_columns(text.str.replace_all(r"([.!?]) +(\pL)", "$1\n$2").str.split("\n")).explode(
-            "text"
-        )
+        lines = text.str.replace_all(r"([.!?]) +(\pL)", "$1\n$2")
+        if not rule.is_contact:  # "I was not paid, but ..." denies nothing of what follows.
+            lines = lines.str.replace_all(r"(?i) (but|however|although)\b", "\n$1")
+        sentences = suspects.with_columns(lines.str.split("\n")).explode("text")
         if rule.unless:
             sentences = sentences.filter(~text.str.contains(_any_of(rule.unless)))
         if rule.is_phone_number:
@@ -101,7 +102,8 @@ def policy_hits(reviews: pl.DataFrame, rules: Mapping[str, Rule]) -> pl.DataFram
         hits.append(
             quoted.unique("row", keep="first").select("row", "rule", pl.col("quote").str.strip_chars_end(".,!?"))
         )
-    return pl.concat(hits)
+    # Words that break two rules are one breach, of the later.
+    return pl.concat(hits).unique(["row", "quote"], keep="last", maintain_order=True)
 
 
 def _phone_number(sentence: str) -> str | None:

@@ -14,8 +14,9 @@ reward:
     - '\b(?:paid|bribed) (?:me|us) (?:\S+ ){0,2}?(?:to (?:write|leave|post|give)|for) (?:\S+ ){0,4}?(?:review|stars)'
     - '\b(?:this|my) review (?:was|is) (?:sponsored|incentivi[sz]ed|collected as part of a promotion)'
   unless:
-    - '(?:\b(?:not|never|nor|neither|nobody|no one|without|[dw]\w{2,4}nt)|n[''’]t)\b (?:\w+ ){0,2}?(?:receiv|get|got|given|gave|sent|provid|offer|paid|pay|compensat|sponsor)'
-    - '\b(?:no (?:compensation|payment|discount|incentive|free)|nothing in (?:exchange|return)|full price|own money|wish|unlike)'
+    - '(?:\b(?:not|never|nor|neither|nobody|no one|without|[dw]\w{2,4}nt)|n[''’]t)\b (?:\w+ ){0,2}?(?:receiv|get|got|given|gave|sent|provid|offer|paid|pay(?:ing)? (?:me|us|you|people)|compensat|sponsor)'
+    - '\b(?:no (?:compensation|payment|discount|incentive|free)|nothing in (?:exchange|return)|full price|own money|unlike)'
+    - '\bwish\w* (?:that )?(?:I|we|they|someone|somebody)\b'
     - '\b(?:other|these|those|many|most|some|all(?: the)?|positive) (?:\S+ )?review(?:er)?s\b.{0,60}\b(?:free|discount|exchange)'
 link:
   reason: carries a link
@@ -33,6 +34,8 @@ handle:
   patterns:
     - '\b(?:whats ?app|telegram|wechat|viber|signal|snapchat|kik|discord|instagram|insta|skype|dm|message|msg)\b(?: (?:me|us|him|her|them|on|at|is|id|via))*:? ?(?P<found>@\w[\w.]{2,}\w)'
     - '\b(?:whats ?app|telegram|wechat|viber|snapchat|kik|discord|skype)(?: (?:id|handle|name))? ?(?::|(?:me|us) (?:at|on)|id) ?(?P<found>[a-z]\w*[\d_]\w*)'
+    # A number on such an app is no maker's helpline, whatever the sentence calls it.
+    - '\b(?:whats ?app|telegram|wechat|viber)(?: (?:me|us|him|her|them|on|at|is|via|number|no))*[ :.(-]{0,3}(?P<found>\+\d[\d ().-]{6,18}\d|\d{10,15})\b'
     - '(?P<found>@\w[\w.]{2,}\w) on (?:whats ?app|telegram|wechat|snapchat|kik|discord|instagram|insta)\b'
     - '\b[\w.+-]{2,}@[a-z0-9-]{2,}(?:\.[a-z0-9-]+)*\.(?:com|net|org|io|me|ru|cn|in|uk|de|example)\b'
 phone:
