@@ -108,7 +108,7 @@ def text_columns(
         return [find_field(columns, name) for name in ([wanted] if isinstance(wanted, str) else wanted)]
     if SCORED_TEXT in columns and not {WEIGHT, LABEL_SOURCE}.isdisjoint(columns):
         return [SCORED_TEXT]
-    present = [name for name in remembered if _has_field(columns, name)]
+    present = [name for name in remembered if has_field(columns, name)]
     if present and len(present) < len(remembered):
         raise RsbeError(
             f"The text was in {listed(remembered)} at an earlier step, and this input has only {listed(present)}. "
@@ -122,7 +122,7 @@ def text_columns(
     return [usual_column(columns, USUAL_TEXT, "text")]
 
 
-def _has_field(columns: Sequence[str], field: str) -> bool:
+def has_field(columns: Sequence[str], field: str) -> bool:
     return not {simplified(field), simplified(field.partition(".")[0])}.isdisjoint(map(simplified, columns))
 
 

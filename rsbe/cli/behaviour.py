@@ -1,16 +1,14 @@
 """What `train --behaviour` and `evaluate` share: a whole corpus, and labels for some of its reviews."""
 
 from argparse import Namespace
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
 import polars as pl
 
-from rsbe.analysis.decisions import review_keys
+from rsbe.analysis.label_files import labels_for
 from rsbe.analysis.policy import read_rules
 from rsbe.analysis.reviews import review_table
-from rsbe.analysis.roles import Roles
 from rsbe.analysis.scores import Scores
 from rsbe.cli.job import Job, input_of, side_input
 from rsbe.cli.searching import roles_of
@@ -46,18 +44,20 @@ def labelled_corpus(arguments: Namespace, cleanup: ExitStack, model: Model | Non
             f"the sample as --labels {arguments.input}."
         )
     corpus = corpus.staged()
-    sources: Sequence[Corpus] = [LocalEngine().read(side_input(address)).staged() for address in files] or [corpus]
+    sources: list[Corpus] = [LocalEngine().read(side_input(address, corpus.text_columns)).staged() for address in files]
+    reviews = review_table(Scores(corpus), roles_of(job)) if files else None
     tables, is_weighted, from_queue = [], False, False
-    for source in sources:
+    for source in sources or [corpus]:
         data, rows = read_some_labelled(source, arguments.label_column, arguments.fake_label)
         weights = pl.repeat(1.0, len(rows), eager=True) if data.weights is None else data.weights
         table = pl.DataFrame({"row": rows, "fake": data.fake, "weight": weights})
-        tables.append(_matched(table, source, corpus, roles_of(job)) if files else table)
+        tables.append(labels_for(reviews, table, source) if reviews else table)
         is_weighted, from_queue = is_weighted or data.weights is not None, from_queue or data.from_queue
     labels = pl.concat(tables).unique("row", keep="last")
     if labels.is_empty():
         raise RsbeError(
-            f"None of the labelled reviews is in {job.source.address}, with the same text, rating and date."
+            f"None of the labelled reviews is in {job.source.address}. They need its ids, or else the same text, "
+            "product, reviewer, rating and date."
         )
     texts = corpus.fields(text=True).select("row", "text").join(labels, "row").collect()
     return LabelledCorpus(job, corpus, texts.sort("row"), is_weighted, from_queue)
@@ -73,21 +73,6 @@ def _corpus_of_decisions(arguments: Namespace, decisions: Corpus) -> Input:
             f"Behaviour needs all the reviews that these decisions are about, and they are no longer at {address}. "
             f"Give them as --input, and the decisions as --labels {arguments.input}."
         ) from None
-
-
-def _matched(labels: pl.DataFrame, source: Corpus, corpus: Corpus, roles: Roles) -> pl.DataFrame:
-    """Labels of another file's rows, for the corpus's rows that are the same reviews."""
-    table = review_table(Scores(corpus), roles)
-    if "review_key" in source.columns:
-        keys = source.fields(review_key="review_key").select("row", "review_key").collect()
-    else:
-        own = review_table(Scores(source), table.roles, values=table.values).rows.collect()
-        keys = own.select("row", review_key=review_keys(own["key"]))
-    keyed = labels.join(keys, "row").drop("row").unique("review_key", keep="last")
-    rows = table.rows.map(lambda batch: batch.select("row", review_key=review_keys(batch["key"])))
-    found = rows.join(keyed, "review_key").collect()
-    # Identical reviews share one label, and its weight.
-    return found.select("row", "fake", pl.col("weight") / pl.len().over("review_key"))
 
 
 def train_risk(arguments: Namespace, cleanup: ExitStack, settings: Settings) -> tuple[Model, str]:

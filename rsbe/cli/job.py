@@ -35,9 +35,9 @@ def input_of(arguments: Namespace, address: str | None = None) -> Input:
     return Input.find(address or arguments.input, options, arguments.format)
 
 
-def side_input(address: str) -> Input:
+def side_input(address: str, remembered: Sequence[str] = ()) -> Input:
     """A file that rsbe wrote and a person may have filled in, to which none of the input's options apply."""
-    return Input.find(address, ReadOptions(guarded=True, text_optional=True))
+    return Input.find(address, ReadOptions(guarded=True, text_optional=True, remembered=tuple(remembered)))
 
 
 def model_address(given: str | None) -> str | None:

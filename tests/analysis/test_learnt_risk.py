@@ -101,3 +101,26 @@ def test_a_filled_in_sample_labels_its_corpus_and_its_text_is_learnt(site, comma
     assert "Trained on these labels" in detector.card
     rest = detector.investigate(corpus).reviews[~corpus.text.isin(sample.text)]
     assert roc_auc_score(rest.truth == "deceptive", rest.risk) > 0.85
+
+
+@pytest.mark.parametrize("ids", ["distinct", "of products", "none"])
+def test_labels_find_their_reviews_however_they_were_saved(site, command, tmp_path, ids):
+    corpus = site[:300][["reviewer_id", "product_id", "rating", "date"]]
+    corpus = corpus.assign(**{"distinct": {"id": corpus.index}, "of products": {"id": corpus.product_id}}.get(ids, {}))
+    corpus[1:].to_csv(tmp_path / "all.csv", index=False)
+    labels = corpus[:41].assign(
+        label=["genuine", *["fake", "genuine"] * 20],
+        date=corpus.date.dt.strftime("%m/%d/%Y"),
+        rating=corpus.rating.astype(int),
+    )
+    labels[["id", "label"] if ids == "distinct" else list(labels)].to_csv(tmp_path / "labels.csv", index=False)
+    printed = command("evaluate", "--input", tmp_path / "all.csv", "--labels", tmp_path / "labels.csv")
+    assert "on 40 reviews, 20 of them fake" in printed
+    assert "1 of 41 labelled reviews are not in the input" in printed
+
+
+def test_labels_that_name_no_review_are_refused(site, command, tmp_path):
+    site[:300][["reviewer_id", "product_id"]].to_csv(tmp_path / "all.csv", index=False)
+    (tmp_path / "labels.csv").write_text("number,label\n1,fake\n2,genuine\n")
+    options = "--input", tmp_path / "all.csv", "--labels", tmp_path / "labels.csv"
+    assert "They need its ids" in command("evaluate", *options, code=2)
