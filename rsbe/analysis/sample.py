@@ -17,6 +17,7 @@ from rsbe.columns import (
     USUAL_LABEL,
     USUAL_TEXT,
     WEIGHT,
+    prefixes_of,
     score_names,
     score_prefixes,
     simplified,
@@ -86,8 +87,8 @@ def _first_of_each_stratum(lots: pl.DataFrame) -> pl.DataFrame:
 
 def _for_labelling(rows: pa.Table, table: ReviewTable, weights: pl.Series) -> pa.Table:
     corpus, columns = table.corpus, table.corpus.columns
-    hints = score_names(explain=True), RISK_COLUMNS if set(RISK_COLUMNS) <= set(columns) else ()
-    hidden = {*(prefix + name for prefix in score_prefixes(columns) for name in hints[0]), *hints[1]}
+    hidden = {prefix + name for prefix in score_prefixes(columns) for name in score_names(explain=True)}
+    hidden |= {prefix + name for prefix in prefixes_of(columns, RISK_COLUMNS) for name in RISK_COLUMNS}
     taken = USUAL_LABEL | set(map(simplified, (WEIGHT, SAMPLE_ID, SCORED_TEXT, "model_id")))
     shown = {
         f"earlier_{name}" if simplified(name) in taken else name: rows[name] for name in columns if name not in hidden

@@ -190,3 +190,9 @@ def test_rows_that_came_after_the_scoring_take_part(attacked, detector):
     before = attacked[attacked.attack != "up"]
     table = pd.concat([before.join(detector.predict(before.text)), attacked[attacked.attack == "up"]])
     assert detector.investigate(table).reviews.case_id[table.attack == "up"].notna().all()
+
+
+def test_a_sample_shows_no_risk_under_any_prefix(attacked, detector, model_folder, command, tmp_path):
+    detector.investigate(attacked[:200], prefix="x_").reviews.to_csv(tmp_path / "in.csv", index=False)
+    command("sample", "--input", tmp_path / "in.csv", "--model", model_folder, "--output", tmp_path / "sample.csv")
+    assert [name for name in pd.read_csv(tmp_path / "sample.csv") if name.startswith("x_")] == []
