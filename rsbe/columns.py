@@ -126,6 +126,11 @@ def has_field(columns: Sequence[str], field: str) -> bool:
     return not {simplified(field), simplified(field.partition(".")[0])}.isdisjoint(map(simplified, columns))
 
 
+def refuse_own_names(columns: Iterable[str], holder: object) -> None:
+    if ours := [name for name in columns if name.lower().startswith(OWN_PREFIX)]:
+        raise RsbeError(f"{holder} has a column {ours[0]!r}, and rsbe keeps names that start so for itself. Rename it.")
+
+
 def score_names(explain: bool) -> list[str]:
     return [*SCORE_COLUMNS, *[EVIDENCE] * explain]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 import pandas as pd
 import pyarrow as pa
 
-from rsbe.columns import text_columns
+from rsbe.columns import refuse_own_names, text_columns
 from rsbe.engines.base import Corpus
 from rsbe.engines.local_tables import LocalCorpus
 from rsbe.errors import RsbeError
@@ -38,12 +38,17 @@ def corpus_of(
     names = list(map(str, frame.columns))
     if len(set(names)) < len(names):
         raise RsbeError(f"The frame has two columns of one name: {names}.")
+    refuse_own_names(names, "The frame")
     table = pa.table([_as_arrow(column) for _, column in frame.items()], names)
     return LocalCorpus.of(table, text_columns(names, text_column, remembered, text_optional))
 
 
 def _as_arrow(column: pd.Series) -> pa.Array:
     """Only to be read: results are joined to the caller's own columns."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object).infer_objects()
+    if isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype):
+        column = column.astype("string")
     if isinstance(column.dtype, pd.DatetimeTZDtype):
         column = column.dt.tz_localize(None)  # The day is taken as written.
     try:

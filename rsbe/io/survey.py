@@ -11,7 +11,7 @@ from xml.etree.ElementTree import ParseError
 
 import pyarrow as pa
 
-from rsbe.columns import LABEL_SOURCE, OWN_PREFIX, simplified
+from rsbe.columns import LABEL_SOURCE, refuse_own_names, simplified
 from rsbe.errors import RsbeError
 from rsbe.io import limits
 from rsbe.io.encoding import detect_encoding
@@ -194,8 +194,7 @@ def survey(sources: list[InputFile], options: ReadOptions, each: Mapper = map) -
 def _report(source: InputFile, found: Survey, options: ReadOptions) -> None:
     if found.failure:
         raise RsbeError(found.failure)
-    if ours := [name for name in found.kinds if name.lower().startswith(OWN_PREFIX)]:
-        raise RsbeError(f"{source} has a column {ours[0]!r}, and rsbe keeps names that start so for itself. Rename it.")
+    refuse_own_names(found.kinds, source)
     if found.encoding and not options.encoding and not found.encoding.startswith("utf-8"):
         log.info("Reading %s as %s. If its letters look wrong, name another with --encoding.", source, found.encoding)
     for doubt in found.doubts:

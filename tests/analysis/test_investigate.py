@@ -196,3 +196,17 @@ def test_a_sample_shows_no_risk_under_any_prefix(attacked, detector, model_folde
     detector.investigate(attacked[:200], prefix="x_").reviews.to_csv(tmp_path / "in.csv", index=False)
     command("sample", "--input", tmp_path / "in.csv", "--model", model_folder, "--output", tmp_path / "sample.csv")
     assert [name for name in pd.read_csv(tmp_path / "sample.csv") if name.startswith("x_")] == []
+
+
+def test_pandas_own_types_are_read_as_their_values(detector):
+    table = pd.DataFrame({"product_id": pd.Categorical([1.0, 1.0, 2.0]), "price": pd.cut([1, 2, 9], [0, 5, 10])})
+    table["date"] = pd.period_range("2024-03-01", periods=3)
+    products = detector.roll_up(table)
+    assert list(products["product"]) == ["1", "2"]
+    assert str(products.burst_start[1]) == "2024-03-03"
+    assert list(detector.roll_up(table, "price").price) == ["(0, 5]", "(5, 10]"]
+
+
+def test_a_frame_with_a_working_column_s_name_is_refused(detector, attacked):
+    with pytest.raises(rsbe.RsbeError, match="_rsbe_note"):
+        detector.investigate(attacked[:5].assign(_rsbe_note=1))
