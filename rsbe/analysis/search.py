@@ -15,7 +15,7 @@ from rsbe.analysis.flags import find_flagged_groups
 from rsbe.analysis.policy import Rule, find_breaches
 from rsbe.analysis.reviews import ReviewTable
 from rsbe.analysis.rings import find_rings
-from rsbe.analysis.site import Site, survey_site
+from rsbe.analysis.site import LAUNCH_DAYS, Site, survey_site
 from rsbe.engines.base import Rows
 
 log = logging.getLogger(__name__)
@@ -50,13 +50,16 @@ def search(table: ReviewTable, rules: Mapping[str, Rule]) -> Search:
 
 
 def _lacking(table: ReviewTable, site: Site) -> list[str]:
-    roles = table.roles
+    """A column that is blank throughout is as good as none."""
+    can_burst, is_rated = site.products and site.days, any(table.values.ratings.values())
     needs = {
-        "Without a product column, bursts, rings and suspect products cannot be found.": roles.product,
-        "Without a reviewer column, rings and suspect accounts cannot be found.": roles.reviewer,
-        "Without a rating column, a burst can only be one of new accounts.": roles.rating
-        or not (roles.product and roles.date),
-        "Without a date column, bursts and small rings cannot be found.": roles.date,
+        "Without a product column, bursts, rings and suspect products cannot be found.": site.products,
+        "Without a reviewer column, rings and suspect accounts cannot be found.": site.accounts,
+        "Without a rating column, a burst can only be one of new accounts.": is_rated or not can_burst,
+        "Without a date column, bursts and small rings cannot be found.": site.days,
+        "With under two months of reviews, too little is known of what is normal, and bursts can be missed.": (
+            site.days >= 2 * LAUNCH_DAYS or not can_burst
+        ),
         "Without text, copies, policy breaches and fake-sounding reviews cannot be found.": site.with_text,
     }
     return [sentence for sentence, there in needs.items() if not there]

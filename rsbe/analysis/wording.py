@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+TOO_LITTLE_CHECKED = "Too little could be checked"
 _LONGEST_NAME = 60
 _ALSO = {
     "ring": "the accounts act together",
@@ -36,6 +37,11 @@ def review_reason() -> pl.Expr:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_cases(scored: int, products: int) -> str:
+    """What to say when no case is found. Without scores or products, that says next to nothing."""
+    return "Nothing stands out" if scored or products else TOO_LITTLE_CHECKED
 
 
 def _named(case: Mapping[str, Any], role: str, noun: str) -> str:

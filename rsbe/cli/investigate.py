@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from rsbe.analysis.investigation import Investigation
 from rsbe.analysis.learnt_risk import RiskModel
-from rsbe.analysis.wording import counted
+from rsbe.analysis.wording import counted, without_cases
 from rsbe.cli.job import Job
 from rsbe.cli.searching import search_of
 from rsbe.columns import RISK_COLUMNS, added_columns
@@ -27,6 +27,7 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
     record = outputs["investigated"].write(reviews, lambda _: about)
     if arguments.cases:
         outputs["cases"].write(LocalCorpus.of(cases), lambda _: {"input": job.source.address})
-    verdict = f"Found {counted(len(cases), 'case')}. The strongest:" if len(cases) else "Nothing stands out."
+    no_case = without_cases(found.site.scored, found.site.products)
+    verdict = f"Found {counted(len(cases), 'case')}. The strongest:" if len(cases) else f"{no_case}."
     strongest = (f"{row['strength']:7.1f} {row['summary']!r:.200}" for row in cases.head(_CASES_SHOWN).to_dicts())
     return "\n".join([f"Wrote {record['rows']:,} rows to {outputs['investigated']}. {verdict}", *strongest])

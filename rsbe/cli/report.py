@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from rsbe.analysis.decisions import Decisions
 from rsbe.analysis.investigation import Investigation
 from rsbe.analysis.learnt_risk import RiskModel
-from rsbe.analysis.wording import counted
+from rsbe.analysis.wording import counted, without_cases
 from rsbe.cli.job import Job, check_apart, side_input
 from rsbe.cli.searching import search_of
 from rsbe.columns import RISK_COLUMNS, prefixes_of
@@ -39,7 +39,7 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
         write_file(StoragePath.of(arguments.summary), summary(findings), arguments.overwrite)
 
     counts = findings.counts
-    no_case = "Too little could be checked" if counts.too_little_checked else "Nothing stands out"
+    no_case = without_cases(counts.scored, counts.products)
     cases = f"{counted(counts.cases, 'case') if counts.cases else no_case} among"
     flags = f" {counts.flagged:,} of {counts.scored:,} scored reviews are flagged." if counts.scored else ""
     return f"Wrote {StoragePath.of(arguments.output)}. {cases} {counted(counts.reviews, 'review')}.{flags}"

@@ -1,13 +1,17 @@
 """From a job's input to its scores and the search for cases."""
 
+import logging
+
 from rsbe.analysis.policy import read_rules
 from rsbe.analysis.reviews import review_table
 from rsbe.analysis.roles import Roles
 from rsbe.analysis.scores import Scores, find_scores
 from rsbe.analysis.search import Search, search
 from rsbe.cli.job import Job
-from rsbe.columns import ROLE_OPTIONS
+from rsbe.columns import ROLE_OPTIONS, listed
 from rsbe.engines.base import Corpus
+
+log = logging.getLogger(__name__)
 
 
 def roles_of(job: Job) -> Roles:
@@ -30,5 +34,7 @@ def scores_of(job: Job, corpus: Corpus, new_prefix: str | None = None) -> Scores
 def search_of(job: Job, corpus: Corpus | None = None, new_prefix: str | None = None) -> Search:
     rules = read_rules(job.option("rules"))
     corpus = corpus or job.read(job.model.text_columns, text_optional=True)
+    if not corpus.text_columns:
+        log.info("Found no text column. If it is one of %s, name it with --text-column.", listed(corpus.columns))
     roles = roles_of(job).or_as_in(job.model, corpus.columns)
     return search(review_table(scores_of(job, corpus, new_prefix), roles), rules)

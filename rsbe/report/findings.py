@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from rsbe.analysis.decisions import State
+from rsbe.analysis.wording import TOO_LITTLE_CHECKED, without_cases
 
 
 class Review(Struct, frozen=True):
@@ -106,8 +107,7 @@ class Counts(Struct, frozen=True):
 
     @property
     def too_little_checked(self) -> bool:
-        """Without scores or products, finding no case says next to nothing."""
-        return not self.scored and not self.products
+        return without_cases(self.scored, self.products) == TOO_LITTLE_CHECKED
 
 
 class Findings(Struct, frozen=True):

@@ -210,3 +210,17 @@ def test_pandas_own_types_are_read_as_their_values(detector):
 def test_a_frame_with_a_working_column_s_name_is_refused(detector, attacked):
     with pytest.raises(rsbe.RsbeError, match="_rsbe_note"):
         detector.investigate(attacked[:5].assign(_rsbe_note=1))
+
+
+def test_blank_columns_and_a_few_weeks_are_named_as_lacking(detector):
+    site = honest_site(200, texts=False)
+    blank = detector.investigate(site.assign(reviewer_id="Anonymous", date=None)).lacking
+    assert [sentence[:14] for sentence in blank] == ["Without a revi", "Without a date", "Without text, "]
+    assert "bursts can be missed" in detector.investigate(site[site.date < "2023-01-15"]).lacking[0]
+
+
+def test_a_file_that_could_not_be_checked_is_not_called_clean(command, tmp_path):
+    (tmp_path / "in.csv").write_text("name,message\nAnn,The kettle broke after a week\nBo,It boils fast and quietly\n")
+    printed = command("investigate", "--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv")
+    assert "Too little could be checked." in printed
+    assert "'name', 'message', name it with --text-column" in printed
