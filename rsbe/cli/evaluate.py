@@ -42,6 +42,7 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
         from rsbe.cli.evaluate_risk import evaluate_risk
 
         return evaluate_risk(arguments, cleanup, models)
+    _refuse_evidence_options(job)
     data = read_labelled(corpus, arguments.label_column, arguments.fake_label)
     _check_drawn_by(arguments, data, models[0])
 
@@ -54,7 +55,13 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
     )
 
 
+def _refuse_evidence_options(job: Job) -> None:
+    if job.evidence_options:
+        raise RsbeError(f"{job.evidence_options[0]} is for measuring risk, and not text. Add --behaviour, or drop it.")
+
+
 def _cross_validated(job: Job) -> str:
+    _refuse_evidence_options(job)
     arguments = job.arguments
     settings, count = settings_of(arguments), 5 if arguments.folds is None else arguments.folds
     data = read_labelled(job.read(), arguments.label_column, arguments.fake_label, arguments.group_column)

@@ -15,7 +15,6 @@ from rsbe.analysis.search import search
 from rsbe.cli.behaviour import LabelledCorpus, labelled_corpus
 from rsbe.cli.labelled import shown
 from rsbe.cli.searching import roles_of
-from rsbe.columns import RISK_COLUMNS, prefixes_of
 from rsbe.datasets.labels import Labelled
 from rsbe.evaluation.comparison import Predictions, compare
 from rsbe.model.folder import Model
@@ -29,8 +28,8 @@ def evaluate_risk(arguments: Namespace, cleanup: ExitStack, models: list[Model])
     labelled = Labelled(
         labels["text"].to_list(), labels["fake"].to_numpy(), weights=weights, from_queue=data.from_queue
     )
-    stored = [] if arguments.model or arguments.compare else prefixes_of(data.corpus.columns, RISK_COLUMNS)
-    predictions = [_predictions(data, model, stored[0] if stored else None) for model in models]
+    stored = None if arguments.compare else data.job.stored_risk(data.corpus)
+    predictions = [_predictions(data, model, stored) for model in models]
     if arguments.compare:
         names = [f"{arguments.model or 'the starter'}", arguments.compare]
         return shown(f"Risk by {names[0]} against {names[1]},", labelled, compare(predictions, labelled))

@@ -10,7 +10,7 @@ from typing import Any
 
 from rsbe.calibration.threshold import adjusted
 from rsbe.cli.engine import choose_engine
-from rsbe.columns import ROLE_OPTIONS
+from rsbe.columns import RISK_COLUMNS, ROLE_OPTIONS, prefixes_of
 from rsbe.engines.base import Corpus, Engine, Output
 from rsbe.errors import RsbeError
 from rsbe.io.address import Input
@@ -65,6 +65,19 @@ class Job:
     @property
     def names_a_model(self) -> bool:
         return any(getattr(self.arguments, name, None) is not None for name in ("model", *ADJUSTMENTS))
+
+    @property
+    def evidence_options(self) -> list[str]:
+        """The options given that change what an investigation finds."""
+        names = (*(name for name in ROLE_OPTIONS if name != "id_column"), "rules")
+        return [f"--{name.replace('_', '-')}" for name in names if getattr(self.arguments, name, None) is not None]
+
+    def stored_risk(self, corpus: Corpus) -> str | None:
+        """The prefix of the input's own risk columns, unless an option asks for another risk than they hold."""
+        there, wanted = prefixes_of(corpus.columns, RISK_COLUMNS), getattr(self.arguments, "prefix", None)
+        if not there or self.names_a_model or self.evidence_options:
+            return None
+        return wanted if wanted in there else there[0]
 
     @cached_property
     def model(self) -> Model:

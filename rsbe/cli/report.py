@@ -9,7 +9,6 @@ from rsbe.analysis.learnt_risk import RiskModel
 from rsbe.analysis.wording import counted, without_cases
 from rsbe.cli.job import Job, check_apart, side_input
 from rsbe.cli.searching import search_of
-from rsbe.columns import RISK_COLUMNS, prefixes_of
 from rsbe.engines.local import LocalEngine
 from rsbe.errors import RsbeError
 from rsbe.io.paths import StoragePath, check_target, write_file
@@ -31,8 +30,7 @@ def run(arguments: Namespace, cleanup: ExitStack) -> str:
     decisions = Decisions.of([LocalEngine().read(side_input(address)) for address in arguments.decisions])
 
     found = search_of(job)
-    stored_risk = next(iter(prefixes_of(found.table.corpus.columns, RISK_COLUMNS)), None)
-    investigation = Investigation(found, RiskModel.of(job.model), None if arguments.model else stored_risk)
+    investigation = Investigation(found, RiskModel.of(job.model), job.stored_risk(found.table.corpus))
     findings = gather(investigation, decisions, job.source.lasting_address)
     write_file(StoragePath.of(arguments.output), render(findings).encode(), arguments.overwrite)
     if arguments.summary:

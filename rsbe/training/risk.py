@@ -16,7 +16,7 @@ from rsbe.analysis.reviews import ReviewTable, review_table
 from rsbe.analysis.roles import Roles
 from rsbe.analysis.scores import Scores, newly_scored, spare_prefix
 from rsbe.analysis.search import search
-from rsbe.calibration.threshold import SITE_BASE_RATE
+from rsbe.calibration.threshold import SITE_BASE_RATE, adjusted
 from rsbe.config import Settings
 from rsbe.datasets.labels import Labelled
 from rsbe.engines.base import Corpus
@@ -62,7 +62,10 @@ def _text_model(
     labelled: pl.DataFrame, settings: Settings, text_columns: list[str], from_queue: bool
 ) -> tuple[Model, pl.DataFrame | None]:
     """The starter, or a model of these labels if that is better, with their scores out of fold."""
-    starter, written = Model.load(), labelled.filter(pl.col("text").str.count_matches(r"\S+") >= 5)
+    starter = Model.load()
+    if settings.false_alarm_rate != Settings().false_alarm_rate:
+        starter = adjusted(starter, settings.false_alarm_rate)
+    written = labelled.filter(pl.col("text").str.count_matches(r"\S+") >= 5)
     if min(written["fake"].sum(), (~written["fake"]).sum()) < _LEAST_TEXTS_OF_A_CLASS:
         return starter, None
     from rsbe.scoring.scorer import Scorer  # Only now, as torch is slow to import.

@@ -124,3 +124,19 @@ def test_labels_that_name_no_review_are_refused(site, command, tmp_path):
     (tmp_path / "labels.csv").write_text("number,label\n1,fake\n2,genuine\n")
     options = "--input", tmp_path / "all.csv", "--labels", tmp_path / "labels.csv"
     assert "They need its ids" in command("evaluate", *options, code=2)
+
+
+def test_the_false_alarm_rate_holds_where_the_starter_is_kept(site, train):
+    assert train(site[:900], "--false-alarm-rate", 0.005).threshold == rsbe.load(false_alarm_rate=0.005).threshold
+
+
+def test_rules_are_obeyed_or_refused_and_never_ignored(command, tmp_path):
+    texts = {"See www.deals.example": "fake", "Good kettle": "genuine"}
+    pd.DataFrame(texts.items(), columns=["text", "label"]).to_csv(tmp_path / "in.csv", index=False)
+    (tmp_path / "rules.yaml").write_text("link: off")
+    rules = "--rules", tmp_path / "rules.yaml"
+    assert "Add --behaviour" in command("evaluate", "--input", tmp_path / "in.csv", *rules, code=2)
+    command("investigate", "--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv")
+    for more, recall in ((), "100.0"), (rules, "0.0"):
+        printed = command("evaluate", "--input", tmp_path / "out.csv", *more)
+        assert ["recall", recall] in map(str.split, printed.splitlines())
