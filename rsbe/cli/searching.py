@@ -1,6 +1,7 @@
 """From a job's input to its scores and the search for cases."""
 
 import logging
+from dataclasses import astuple
 
 from rsbe.analysis.policy import read_rules
 from rsbe.analysis.reviews import review_table
@@ -34,7 +35,8 @@ def scores_of(job: Job, corpus: Corpus, new_prefix: str | None = None) -> Scores
 def search_of(job: Job, corpus: Corpus | None = None, new_prefix: str | None = None) -> Search:
     rules = read_rules(job.option("rules"))
     corpus = corpus or job.read(job.model.text_columns, text_optional=True)
-    if not corpus.text_columns:
-        log.info("Found no text column. If it is one of %s, name it with --text-column.", listed(corpus.columns))
     roles = roles_of(job).or_as_in(job.model, corpus.columns)
-    return search(review_table(scores_of(job, corpus, new_prefix), roles), rules)
+    table = review_table(scores_of(job, corpus, new_prefix), roles)
+    if not corpus.text_columns and (others := [name for name in corpus.columns if name not in astuple(table.roles)]):
+        log.info("Found no text column. If it is one of %s, name it with --text-column.", listed(others))
+    return search(table, rules)
