@@ -67,7 +67,7 @@ def _any_of(patterns: list[str]) -> str:
 def find_breaches(reviews: Rows, texts: Rows, rules: Mapping[str, Rule]) -> pl.DataFrame:
     """Evidence of each breach. A match is seen and not inferred, so one is enough for a case, and more add slowly."""
     hits = texts.map(partial(policy_hits, rules=rules))
-    found = reviews.select(*REVIEW_COLUMNS).join(hits.collect(), "row").collect()
+    found = reviews.select(*REVIEW_COLUMNS, "has_text").join(hits.collect(), "row").collect().filter("has_text")
     contact = (
         pl.col("quote")
         .str.to_lowercase()

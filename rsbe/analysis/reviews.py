@@ -62,6 +62,8 @@ def review_table(scores: Scores, wanted: Roles, values: Values | None = None) ->
 
 def _typed(written: pl.DataFrame, values: Values, model_id: str | None) -> pl.DataFrame:
     written = written.filter(filled("model_id").fill_null(model_id) == model_id) if model_id else written
+    # A result keeps a broken record's raw line in its text column.
+    written = written.with_columns(text=pl.when(pl.col("status") == "malformed").then(pl.lit("")).otherwise("text"))
     reviews = values.read(written).with_columns(text_id=stable_hash(written["text"]))
     identity = pl.concat_str(
         pl.col("product", "reviewer", "rating", "day", "text_id").cast(pl.String).fill_null(""), separator="\x1f"

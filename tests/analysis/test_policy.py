@@ -90,3 +90,13 @@ def test_a_bad_file_of_rules(tmp_path, rules, message):
     (tmp_path / "rules.yaml").write_text(rules)
     with pytest.raises(rsbe.RsbeError, match=message):
         read_rules(tmp_path / "rules.yaml")
+
+
+def test_a_broken_record_s_other_fields_breach_nothing(command, model_folder, tmp_path):
+    rows = [f"ann{number}@mail.example,Good kettle" for number in range(200)]
+    (tmp_path / "in.csv").write_text("\n".join(["email,text", *rows, "bo@mail.example,Fast,and quiet,too"]))
+    command("score", "--input", tmp_path / "in.csv", "--model", model_folder, "--output", tmp_path / "scores.csv")
+    command("investigate", "--input", tmp_path / "scores.csv", "--output", tmp_path / "out.csv")
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert found.status.iloc[-1] == "malformed"
+    assert found.case_id.isna().all()
