@@ -20,7 +20,9 @@ from rsbe.engines.base import Rows
 _WIDTHS = (1, 3, 5, 7, 14, 28)
 _AROUND_DAYS = 180
 _NEARBY_DAYS = 42
-_LEAST_BASELINE_DAYS = 14
+_LEAST_BASELINE_DAYS = 4
+_LEAST_SIDE_DAYS = 14  # A side's own rate is taken over so many days at least.
+_OPENING_DAYS = 3  # A product that is first seen this early was there before the export starts.
 _LEAST_REVIEWS = 5
 _STEADINESS = 30.0  # An honest product's rate wanders by 1 / sqrt of this, from one week to another.
 _LAUNCH_FACTOR = 3.0
@@ -107,10 +109,11 @@ class _Windows:
         before, after = sides[-1, _AROUND_DAYS], sides[1, _AROUND_DAYS]
         span, seen = before.span + after.span, before.sum(series) + after.sum(series)
         days_in = np.maximum(span, 1)
-        rate = (seen + 0.5) / days_in
+        has_baseline = span >= _LEAST_BASELINE_DAYS
+        rate = np.where(has_baseline, (seen + 0.5) / days_in, 0)
         # A product may have risen to a new level, or be falling from one. Chance alone must not lift the rate so.
         for side in sides.values():
-            rate = np.maximum(rate, _at_least(side.sum(series)) / np.maximum(side.span, _LEAST_BASELINE_DAYS))
+            rate = np.maximum(rate, _at_least(side.sum(series)) / np.maximum(side.span, _LEAST_SIDE_DAYS))
 
         site_now = self.site.between(series, self.first, self.last) - count
         site_usually = (before.elsewhere(series) + after.elsewhere(series)) / days_in * self.width
@@ -122,7 +125,9 @@ class _Windows:
         odds = (seen + 2 * _USUAL_ODDS[direction]) / (others_seen + 2)
         expected = np.maximum(rate * self.width * np.maximum(traffic, 1), _at_least(others_now) * odds)
 
-        launch = self.first - self.born < LAUNCH_DAYS
+        # Without days of its own to go by, a product is held to what the site's others get at their start.
+        is_new = (self.first - self.born < LAUNCH_DAYS) & (self.born - self.site.first_day >= _OPENING_DAYS)
+        launch = is_new | ~has_baseline
         usual_launch = (
             self.site.launch_reviews * np.sqrt(self.width / LAUNCH_DAYS) * (seen + 1) / (seen + others_seen + 2)
         )
@@ -135,7 +140,7 @@ class _Windows:
         surprise = np.minimum(
             surprise, negative_binomial_surprise(count[rows], flurry, np.full(len(rows), _FLURRY_STEADINESS))
         )
-        return np.where(span[rows] >= _LEAST_BASELINE_DAYS, surprise, 0), expected[rows]
+        return surprise, expected[rows]
 
     def _newcomer_surprise(self, count: Floats, sides: "_Sides", rows: Ints) -> tuple[Floats, Floats]:
         """Of the share of new accounts, which is the product's usual one or the rest of the site's in those days."""

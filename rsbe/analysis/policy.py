@@ -95,6 +95,7 @@ def policy_hits(reviews: pl.DataFrame, rules: Mapping[str, Rule]) -> pl.DataFram
         if rule.unless:
             sentences = sentences.filter(~text.str.contains(_any_of(rule.unless)))
         if rule.is_phone_number:
+            sentences = sentences.filter(text.str.contains(_any_of(rule.patterns)), text.str.count_matches(r"\d") >= 10)
             quotes: pl.Series | pl.Expr = pl.Series(map(_phone_number, sentences["text"]), dtype=pl.String)
         else:
             quotes = pl.coalesce(text.str.extract(f"(?i){each}", int("(?P<found>" in each)) for each in rule.patterns)

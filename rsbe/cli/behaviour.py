@@ -12,7 +12,7 @@ from rsbe.analysis.reviews import review_table
 from rsbe.analysis.scores import Scores
 from rsbe.cli.job import Job, input_of, side_input
 from rsbe.cli.searching import roles_of
-from rsbe.columns import LABEL_SOURCE, SAMPLE_ID, WEIGHT, find_field
+from rsbe.columns import LABEL_SOURCE, SAMPLE_ID, USUAL_LABEL, WEIGHT, find_field, simplified
 from rsbe.config import Settings
 from rsbe.datasets.reading import read_some_labelled
 from rsbe.engines.base import Corpus
@@ -79,6 +79,10 @@ def train_risk(arguments: Namespace, cleanup: ExitStack, settings: Settings) -> 
     rules = read_rules(arguments.rules)
     data = labelled_corpus(arguments, cleanup)
     own_columns = [find_field(data.corpus.columns, name) for name in arguments.feature_column]
+    if labels := [
+        name for name in own_columns if simplified(name) in {*USUAL_LABEL, simplified(arguments.label_column or "")}
+    ]:
+        raise RsbeError(f"{labels[0]!r} holds the labels, so it cannot be a --feature-column.")
     from rsbe.training.risk import train_risk_model  # After the checks, as its imports are slow.
 
     roles = roles_of(data.job)

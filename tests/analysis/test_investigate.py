@@ -224,3 +224,11 @@ def test_a_file_that_could_not_be_checked_is_not_called_clean(command, tmp_path)
     printed = command("investigate", "--input", tmp_path / "in.csv", "--output", tmp_path / "out.csv")
     assert "Too little could be checked." in printed
     assert "'name', 'message', name it with --text-column" in printed
+
+
+@pytest.mark.parametrize("product", ["p1", "first seen today"])
+def test_a_burst_in_an_export_of_two_weeks(detector, product):
+    site = honest_site(1_000, texts=False).assign(date=lambda rows: days("2024-01-01", rows.index % 14))
+    assert detector.investigate(site).cases.empty
+    bombed = with_rows(site, product_id=product, rating=1.0, date=days("2024-01-14", [0] * 40))
+    assert list(detector.investigate(bombed).cases.product_ids.str[0]) == [product]

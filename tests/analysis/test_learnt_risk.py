@@ -72,6 +72,10 @@ def test_too_few_labels_are_refused(site, train):
     assert "10 labelled reviews of each class" in train(site.assign(label=["fake", "genuine", *[""] * 5_998]), code=2)
 
 
+def test_the_label_is_no_feature(site, train):
+    assert "holds the labels" in train(site, "--feature-column", "label", code=2)
+
+
 def test_weights_set_the_base_rate(site, train):
     weighted = site.assign(sampling_weight=site.label.map({"fake": 1, "genuine": 10}))
     share = site.fake.mean() / (site.fake.mean() + 10 * (1 - site.fake.mean()))
