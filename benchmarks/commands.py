@@ -17,12 +17,14 @@ _OUTPUTS = {"report": "report.html", "rollup": "products.csv", "campaigns": "cam
 
 
 def _seconds(folder: Path, name: str, *options: str, release: Path | None = None) -> dict[str, float]:
-    """The best of two runs, of which the first compiles."""
+    """After a first `score` and `report`, which compile the kernels."""
 
     def timed(command: str, source: Path, output: str) -> float:
         arguments = command, "--input", source, "--output", folder / name / output, "--overwrite", *options
-        return min(watch(*arguments, release=release)["seconds"] for _ in range(2))
+        return watch(*arguments, release=release)["seconds"]
 
+    timed("score", folder / "reviews.csv", "scores.csv")
+    timed("report", folder / name / "scores.csv", "report.html")
     found = {"score": timed("score", folder / "reviews.csv", "scores.csv")}
     found |= {command: timed(command, folder / name / "scores.csv", output) for command, output in _OUTPUTS.items()}
     raw = found["score"] + found["report"] if release else timed("report", folder / "reviews.csv", "report.html")

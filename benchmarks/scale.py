@@ -1,6 +1,5 @@
 """How time and peak memory grow from 100,000 to 1,000,000 reviews, for whole `rsbe` processes."""
 
-import gzip
 import tempfile
 from pathlib import Path
 
@@ -15,12 +14,9 @@ _SMALL_CNN = "{architecture: cnn, embedding_size: 16, dense_size: 16, batch_size
 def measure_all(size: int, folder: Path) -> dict[str, dict[str, float]]:
     table = marketplace(size)
     table.to_csv(folder / "in.csv", index=False)
-    with gzip.open(folder / "in.json.gz", "wt", compresslevel=1) as file:
-        table.to_json(file, orient="records", lines=True)
     (folder / "cnn.yaml").write_text(_SMALL_CNN)
     jobs = {
         "score, one CSV": ("score", "--input", folder / "in.csv", "--output", folder / "a"),
-        "score, one .json.gz": ("score", "--input", folder / "in.json.gz", "--output", folder / "b"),
         "campaigns": ("campaigns", "--input", folder / "a", "--output", folder / "campaigns"),
         "rollup": ("rollup", "--input", folder / "a", "--output", folder / "products"),
         "investigate": ("investigate", "--input", folder / "a", "--output", folder / "investigated"),
