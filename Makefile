@@ -9,7 +9,7 @@ SPARK35_TESTS := tests/scoring tests/kernels tests/model tests/calibration tests
 	$(addprefix tests/spark/test_,transform.py score.py prepare.py) tests/engines/test_agreement.py tests/analysis
 
 .PHONY: setup demo test horovod test-horovod test-spark35 lint reproduce-local reproduce-full contest planted behaviour \
-	distil starter starter-commercial starter-check bench
+	distil starter starter-check bench
 
 setup: $(READY)
 
@@ -56,17 +56,20 @@ planted: $(READY)
 behaviour: $(READY)
 	python -m baselines.behaviour
 
-distil: $(READY)
-	$(KEEP_MEMORY) python -m starter.distil
+.venv-starter/.ready: requirements-starter.txt pyproject.toml
+	test -x .venv-starter/bin/python || $(PYTHON) -m venv .venv-starter
+	.venv-starter/bin/python -m pip install --quiet -r requirements-starter.txt -e .
+	touch $@
 
-starter-commercial: $(READY)
-	$(KEEP_MEMORY) python -m starter.build --recipe conf/starter-commercial.yaml --output results/starter-commercial
+distil: .venv-starter/.ready
+	$(KEEP_MEMORY) .venv-starter/bin/python -m starter.distil
 
-starter: $(READY)
-	$(KEEP_MEMORY) python -m starter.build
+starter: .venv-starter/.ready
+	$(KEEP_MEMORY) .venv-starter/bin/python -m starter.build
+	.venv-starter/bin/python -m starter.check --peers
 
 starter-check: $(READY)
-	$(KEEP_MEMORY) python -m starter.check
+	python -m starter.check
 
 bench: $(READY)
 	scripts/on-loopback .venv/bin/python -m benchmarks $(ONLY)

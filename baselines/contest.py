@@ -12,7 +12,7 @@ import joblib
 import pandas as pd
 
 from baselines import corpora
-from baselines.experiments import ADAPTED, CALIBRATED, Protocol, Run, five_folds
+from baselines.experiments import CALIBRATED, Protocol, Run, five_folds
 from baselines.results import measure_together
 from baselines.runner import outcomes
 from rsbe.config import make_settings
@@ -45,10 +45,6 @@ def tasks(protocol: Protocol, languages: dict[str, pd.DataFrame]) -> list[Task]:
     return [
         *(Task(name, splits[name]) for name in ("hotel", *targets, "mix")),
         *(Task(f"hotel to {name}", [(hotels, others)], domain=name) for name in targets),
-        *(
-            Task(f"hotel to {name}, with its unlabelled text", [(hotels, others[others.domain == name])], ADAPTED)
-            for name in targets
-        ),
         Task("hotel, folds grouped by hotel", five_folds(protocol.hotels, 0, protocol.hotels.hotel)),
         Task("mix, as `rsbe train` calibrates it", splits["mix"], CALIBRATED, seeds=1),
         *(Task(name, five_folds(reviews, 0), CALIBRATED, 1, "char-tfidf-svm") for name, reviews in languages.items()),

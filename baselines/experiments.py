@@ -28,8 +28,7 @@ from rsbe.text.tokenise import tokenise
 from rsbe.training.train import Trained, train_model, train_network
 
 _ROOT = Path(__file__).parents[1]
-# rsbe-plus as `rsbe train` makes it, with a share held out to calibrate on; and with the test texts as --unlabelled.
-CALIBRATED, ADAPTED = "rsbe-plus-calibrated", "rsbe-plus-adapted"
+CALIBRATED = "rsbe-plus-calibrated"  # as `rsbe train` makes it, with a share held out to calibrate on
 _PAPERS_RULES = 1  # The papers' models read every token.
 _FOLDS = 5
 _SEEDS = 3
@@ -160,11 +159,8 @@ def perform(run: Run) -> dict[str, Any]:
             return {"probability": pipeline.predict_proba(unlabelled)[:, 1]}
         return {"margin": sigmoid(pipeline.decision_function(unlabelled))}
 
-    if run.system in (CALIBRATED, ADAPTED):
-        plain = list(unlabelled.text)
-        model = train_model(
-            Labelled(list(run.training.text), fake), run.settings, None, plain if run.system == ADAPTED else None
-        )
+    if run.system == CALIBRATED:
+        model, plain = train_model(Labelled(list(run.training.text), fake), run.settings), list(unlabelled.text)
         return {"probability": Scorer(model).score(plain).fake_probability.to_numpy(float, na_value=np.nan)}
 
     own: dict[str, Any] = {"make": COMPARATORS[run.system]} if run.system in COMPARATORS else {}

@@ -1,22 +1,32 @@
-# The starter model: `make starter`.
-commercial: false
-most_rows: 4000  # of one writer in one source
-size_power: 0.7  # A site weighs as its smaller class does, to this power.
-excerpt_share: 0.2  # of the reviews are cut to a few sentences
-# Paid writers overlap with real customers. At full weight they push the threshold above most other fakes.
-writer_weights: {gpt-2: 0.5, crowd: 0.2, expert: 0.2}
+# The starter model: `make starter`. docs/starter.md says what each step is for.
+teaching:
+  variation:
+    # Each source's part of the fakes that are drawn.
+    source_weights: {biscope: 0.17, l2r: 0.18, salminen: 0.32, maide-up: 0.07, model-written: 0.26}
+    # Genuine reviews are drawn by the root of their site's size, times this, so that each subject has as many as fakes.
+    site_weights: {booking: 4, yelp: 3.5, opentable: 2.5, imdb: 1.5, steam: 1.5, tripadvisor-attractions: 1.5}
+    excerpt_share: 0.45
+    joined_share: 0.08
+    resubject_share: 0.3
+    typo_share: 0.4
+    unpunctuated_share: 0.1
+  teacher_examples: 0  # No teacher: one wants a GPU.
+  student_examples: 240000
+  temperature: 1.5
+trial_share: 0.45
+folds:
+  - {sites: [opentable, steam, amazon-clothing], writers: [glm]}
+  - {sites: [booking, imdb, google-maps], writers: [llama-3-70b, gpt-4o]}
+  - {sites: [yelp, tripadvisor-attractions, amazon-kindle]}
 settings:
-  vocabulary_size: 24000  # so that it fits in 10 MB
   batch_size: 64
-  epochs: 3
+  epochs: 1
   learning_rate: 0.003
-  embedding_learning_rate: 0  # Tuned vectors learn the sources' subjects.
+  embedding_learning_rate: 0
   label_smoothing: 0.02
-  ngram_weight: 2
-  word_dropout: 0.15
+  balance_classes: false
+  ngram_weight: 1.5
+  word_dropout: 0
   dropout: 0.1
-  averaged_epochs: 0.5
-  bfloat16: true
-  stopping_share: 0.02
-  calibration_share: 0.12
-  false_alarm_rate: 0.01  # An unseen site gets about twice this.
+  averaged_epochs: 0.3
+  false_alarm_rate: 0.006  # so that the worst site that was left out stays well under 2%

@@ -1,72 +1,79 @@
-"""python -m starter.check: train a starter's recipe without each site and each kind of writer in turn."""
+"""python -m starter.check: measure the starter on reviews that played no part in it, and put that on its card."""
 
 import argparse
-import sys
-from collections.abc import Iterator
-from pathlib import Path
+import re
+import string
+from collections.abc import Callable
 
-import joblib
 import numpy as np
 import pandas as pd
 
-from rsbe.errors import RsbeError
+from rsbe.model.folder import STARTER, Model
 from rsbe.scoring.scorer import Scorer
 from starter import sources
-from starter.recipe import DEFAULT, Recipe, train
+from starter.card import flag_table, keep_table, markdown, with_starter_card
 
-_WORDS = {"Under 20 words": 20, "20 to 49": 50, "50 to 99": 100, "100 or more": np.inf}
-_LANGUAGE_MODELS = ("deepseek", "glm", "gpt-4")
-
-
-def _flags(training: pd.DataFrame, test: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    flagged = Scorer(train(training, recipe)).score(list(test.text)).flagged
-    return test.assign(flagged=flagged.to_numpy(float, na_value=np.nan))
+_DISGUISED_PER_SOURCE = 300
+_LOOKALIKES = str.maketrans("aceopxyiABEHKMOPT", "асеοрхуіΑВЕНКМОРТ")
 
 
-def _trials(reviews: pd.DataFrame) -> Iterator[tuple[str, pd.Series, pd.Series]]:
-    """A name, the reviews left out, and those of them to score. A site goes with the fakes that imitate it."""
-    for site in sorted(set(reviews.site)):
-        yield site, reviews.site == site, (reviews.site == site) & (reviews.writer != "model-written")
-    for writer in _LANGUAGE_MODELS:
-        yield writer, reviews.writer == writer, reviews.writer == writer
-    crowd = (reviews.writer == "crowd") & (np.random.default_rng(0).random(len(reviews)) < 0.25)
-    yield "paid", crowd | (reviews.writer == "expert"), crowd | (reviews.writer == "expert")
+def disguises(genuine: list[str]) -> dict[str, Callable[[str], str]]:
+    """What a seller might do to a fake, by name."""
+    rng = np.random.default_rng(0)
+
+    def gibberish() -> str:
+        return "".join(rng.choice(list(string.ascii_lowercase), rng.integers(3, 10)))
+
+    def typo(word: re.Match[str]) -> str:
+        letters, at = word[0], rng.integers(len(word[0]) - 1)
+        swapped, dropped, doubled = letters[at + 1] + letters[at], letters[at], letters[at] + letters[at : at + 2]
+        return (
+            letters[:at] + str(rng.choice([swapped, dropped, doubled])) + letters[at + 2 :]
+            if rng.random() < 0.05
+            else letters
+        )
+
+    return {
+        "Look-alike letters": lambda text: text.translate(_LOOKALIKES),
+        "As much gibberish again": lambda text: " ".join([text, *(gibberish() for _ in text.split())]),
+        "A typo in one word of twenty": lambda text: re.sub(r"[A-Za-z]{2,}", typo, text),
+        "Other final punctuation": lambda text: text.rstrip(".!? ") + str(rng.choice(["", " ...", "!!!", "?"])),
+        "A genuine review appended": lambda text: f"{text} {genuine[rng.integers(len(genuine))]}",
+    }
 
 
-def _table(heading: str, rows: dict[str, pd.DataFrame]) -> str:
-    lines = [f"| {heading} | Reviews | Flagged | {' | '.join(_WORDS)} |", "|---" * (3 + len(_WORDS)) + "|"]
-    for name, reviews in rows.items():
-        # An unscored fake is a miss. An unscored genuine review is not accused, and not counted.
-        flags = reviews.flagged.mask(reviews.fake & reviews.flagged.isna(), 0).dropna()
-        lengths = pd.cut(reviews.text.str.split().str.len(), [0, *_WORDS.values()], right=False)
-        by_length = flags.groupby(lengths, observed=False).agg(["mean", "size"]).values
-        cells = [f"{share:.1%}" if count >= 20 else "" for share, count in by_length]
-        lines.append(f"| {name} | {len(flags):,} | {flags.mean():.1%} | {' | '.join(cells)} |")
-    return "\n".join(lines)
+def _robustness(scorer: Scorer, reviews: pd.DataFrame) -> str:
+    fakes = reviews[reviews.fake].sample(frac=1, random_state=0).groupby("source").head(_DISGUISED_PER_SOURCE)
+    flagged = fakes.text[fakes.flagged.fillna(False)]
+    genuine = list(reviews.text[~reviews.fake & reviews.flagged.notna() & (reviews.source != "ordinary")])
+    rows = [
+        [name, f"{scorer.score(list(map(disguise, flagged))).flagged.fillna(False).mean():.1%}"]
+        for name, disguise in disguises(genuine).items()
+    ]
+    return markdown([f"Done to {len(flagged):,} flagged fakes", "Still flagged"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--recipe", type=Path, default=DEFAULT)
-    parser.add_argument("--workers", type=int, default=joblib.cpu_count())
-    arguments = parser.parse_args()
-    recipe = Recipe.read(arguments.recipe)
-    # Any recipe is tested on every source, also those that it may not learn from.
-    reviews = sources.load()
-    allowed, trials = reviews.text.isin(sources.load(recipe.commercial).text), list(_trials(reviews))
-    runs = (joblib.delayed(_flags)(reviews[allowed & ~out], reviews[tested], recipe) for _, out, tested in trials)
-    found = dict(zip((name for name, _, _ in trials), joblib.Parallel(arguments.workers)(runs), strict=True))
-    genuine = {site: found[site][~found[site].fake] for site in sorted(set(reviews.site))}
-    fakes = {writer: found[writer] for writer in _LANGUAGE_MODELS}
-    for trial, name in (("paid", "{}, held out"), *((site, f"{{}}, and all of {site}") for site in genuine)):
-        fakes |= {name.format(writer): rows for writer, rows in found[trial][found[trial].fake].groupby("writer")}
-    tables = f"{_table('Genuine reviews of a site left out', genuine)}\n\n{_table('Fakes left out', fakes)}\n"
-    recipe.checked.write_text(tables, encoding="utf-8")
-    print(tables)
+    parser.add_argument("--peers", action="store_true", help="also measure other detectors, which needs transformers")
+    with_peers = parser.parse_args().peers
+    model, reviews = Model.load(), sources.for_measuring()
+    scorer = Scorer(model)
+    reviews = reviews.join(scorer.score(list(reviews.text))).assign(words=reviews.text.str.split().str.len())
+    outside = reviews[reviews.source != "ordinary"]
+    tables = (
+        flag_table("Fakes, by source", outside[outside.fake], "source"),
+        flag_table("Genuine reviews, by site", outside[~outside.fake], "site"),
+        flag_table("Ordinary reviews, by source", reviews[reviews.source == "ordinary"], "site"),
+        _robustness(scorer, reviews),
+    )
+    keep_table("outside", "\n".join(tables))
+    if with_peers:
+        from starter.peers import compare
+
+        keep_table("peers", compare(model, outside))
+    with_starter_card(model).save(STARTER, overwrite=True)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except RsbeError as error:
-        sys.exit(str(error))
+    sources.run(main)

@@ -1,71 +1,76 @@
-"""The starter's training reviews, from the folder that RSBE_DATA names."""
+"""The starter's reviews, from the folder that RSBE_DATA names. All that it learns from allow commercial use."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from baselines.corpora import data_folder, maide_up, three_domains
+from baselines.corpora import data_folder, maide_up
 from rsbe.errors import RsbeError
 
-_MODEL_WRITTEN = Path(__file__).with_name("model_written.csv")
-_IMITATED = {
-    "product": "amazon",
-    "media": "amazon",
-    "restaurant": "yelp",
-    "service": "yelp",
-    "hotel": "booking",
-    "doctor": "li-2014",
-    "app": "google-play",
-    "clothing": "clothing",
-}
+WORK = Path("results/starter")
+GENERATED = WORK / "generated.parquet"
+_MODEL_WRITTEN = Path(__file__).with_name("model_written")
+_COLUMNS = ["text", "fake", "site", "subject", "source", "writer"]
 
 
-def load(commercial: bool = False) -> pd.DataFrame:
-    """Distinct reviews, with `text`, `fake`, `site`, `source` and `writer`. A fake's site is the one it imitates."""
-    readers = [_amazon_generated, _maide_up, _model_written, *([] if commercial else [_paid_writers, _ordinary])]
-    table = _read(readers).drop_duplicates("text", ignore_index=True)
-    return table[["text", "fake", "site", "source", "writer"]]
+def run(main: Callable[[], None]) -> None:
+    """Run a script, and end it with a message if a source is missing."""
+    try:
+        main()
+    except FileNotFoundError as error:
+        sys.exit(f"{error}. docs/starter.md says what RSBE_DATA must hold, and in which order the steps run.")
+    except RsbeError as error:
+        sys.exit(str(error))
+
+
+def published() -> pd.DataFrame:
+    """Other people's corpora. A fake's `site` is that of the reviews which it rewrites or imitates."""
+    return _distinct([_wider("open"), _salminen(), _maide_up()])
+
+
+def load(generated: bool = True) -> pd.DataFrame:
+    """Every distinct review that the starter may learn from, with or without those of starter.generate."""
+    return _distinct([published(), model_written(), *([pd.read_parquet(GENERATED)] if generated else [])])
 
 
 def for_distilling() -> pd.DataFrame:
-    return _read([_amazon_generated, _maide_up]).drop_duplicates("text")
+    return _distinct([_salminen(), _maide_up()])
 
 
-def _read(readers: list[Callable[[], pd.DataFrame]]) -> pd.DataFrame:
-    try:
-        return pd.concat([read() for read in readers], ignore_index=True).dropna(subset="text")
-    except FileNotFoundError as error:
-        raise RsbeError(f"{error}. Set RSBE_DATA to a folder laid out as docs/starter.md describes.") from None
+def for_measuring() -> pd.DataFrame:
+    """Reviews that nothing may be trained or chosen on. Nobody checked the ordinary ones, which count as genuine."""
+    ordinary = pd.read_parquet(data_folder() / "unlabelled" / "reviews.parquet")
+    ordinary = ordinary.assign(fake=False, site=ordinary.source, subject="", source="ordinary", writer="human")
+    return pd.concat([_wider("check"), _distinct([ordinary])], ignore_index=True)[_COLUMNS]
 
 
-def _model_written() -> pd.DataFrame:
-    table = pd.read_csv(_MODEL_WRITTEN)
-    return table.assign(fake=True, site=table.kind.map(_IMITATED), source="ours", writer="model-written")
+def model_written() -> pd.DataFrame:
+    table = pd.concat(pd.read_csv(file) for file in sorted(_MODEL_WRITTEN.glob("*.csv")))
+    return table.assign(fake=True, site="", subject=table.kind, source="model-written", writer="model-written")
 
 
-def _paid_writers() -> pd.DataFrame:
-    table = three_domains()
-    writer = np.select([table.expert, table.fake], ["expert", "crowd"], "customer")
-    return table.assign(site="li-2014", source="li-2014", writer=writer)
+def _distinct(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat([each[_COLUMNS] for each in tables]).dropna(subset="text")
+    return table.drop_duplicates("text", ignore_index=True)
 
 
-def _amazon_generated() -> pd.DataFrame:
+def _wider(part: str) -> pd.DataFrame:
+    table = pd.read_parquet(data_folder() / "wider" / part)
+    return table.assign(fake=table.label == "fake", subject=table.site)
+
+
+def _salminen() -> pd.DataFrame:
     table = pd.read_parquet(data_folder() / "labelled" / "amazon_generated.parquet")
-    return table.assign(
-        fake=table.label == "CG", site="amazon", source="salminen", writer=table.writer.replace("human", "customer")
-    )
+    category = "amazon-" + table.category.fillna("other").str.extract("([A-Za-z]+)", expand=False).str.lower()
+    # GPT-2 was tuned on these very reviews, and learning to accuse it accuses their writers. It is unlabelled text.
+    source = np.where(table.writer == "gpt-2", "unlabelled", "salminen")
+    return table.assign(fake=table.label == "CG", site=category, subject=category, source=source)
 
 
 def _maide_up() -> pd.DataFrame:
     table = maide_up("English")
-    return table.assign(site="booking", source="maide-up", writer=np.where(table.fake, "gpt-4", "customer"))
-
-
-def _ordinary() -> pd.DataFrame:
-    """Nobody checked these, and they are taken as genuine. Without them a model flags whatever looks new."""
-    table = pd.read_parquet(data_folder() / "unlabelled" / "reviews.parquet")
-    return table.assign(
-        fake=False, site=table.source.replace(r"^(amazon.*|alexa)$", "amazon", regex=True), writer="customer"
-    )
+    writer = np.where(table.fake, "gpt-4", "human")
+    return table.assign(site="booking", subject="booking", source="maide-up", writer=writer)

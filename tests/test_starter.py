@@ -1,27 +1,104 @@
+import msgspec
 import numpy as np
-import pandas as pd
 import pytest
 
+import rsbe
+from rsbe.calibration.threshold import sigmoid
+from rsbe.datasets.batches import Examples
 from rsbe.scoring.scorer import Scorer
-from starter.recipe import DEFAULT, Recipe, _weights, _without_shortcuts, train
+from starter.build import assemble
+from starter.check import disguises
+from starter.generate import as_review, make_prompts
+from starter.recipe import Fold, Recipe
+from starter.sources import model_written
+from starter.student import make_reader, train_student
+from starter.trials import left_out, try_out
+from starter.variants import Pool, draw
+from tests.conftest import HINTS
+
+RECIPE = Recipe.read()
+VARIATION = RECIPE.teaching.variation
+PLAIN = msgspec.structs.replace(
+    VARIATION, excerpt_share=0, joined_share=0, resubject_share=0, typo_share=0, unpunctuated_share=0
+)
 
 
-@pytest.mark.parametrize("name", ["starter", "starter-commercial"])
-def test_each_recipe_builds_a_model(synthetic, name):
-    table = synthetic(400).assign(fake=lambda table: table.label == "deceptive", site="a", source="a")
-    model = train(table.assign(writer=np.where(table.fake, "glm", "customer")), Recipe.read(DEFAULT.with_stem(name)))
-    fresh = synthetic(200, seed=1)
-    decided = Scorer(model).score(list(fresh.text)).fake_probability > 0.5
-    assert (decided == (fresh.label == "deceptive")).mean() > 0.8
-
-
-def test_a_site_s_two_classes_weigh_the_same():
-    rows = pd.DataFrame({"site": [*"aaaaab", "b"], "fake": [True, *[False] * 5, True], "writer": "any", "text": ""})
-    totals = _weights(rows, Recipe.read(DEFAULT)).groupby([rows.site, rows.fake]).sum().unstack()
-    assert list(totals[True]) == pytest.approx(list(totals[False]))
-
-
-def test_a_cut_off_ending_is_dropped():
-    assert (
-        _without_shortcuts("It works well! I also like the", "gpt-2", 0, np.random.default_rng(0)) == "It works well!"
+@pytest.fixture(scope="module")
+def pool(synthetic):
+    """Two sites, with subjects of their own. Its fakes are the longer, and only they mention an app."""
+    table = synthetic(900).assign(fake=lambda table: table.label == "deceptive", source="salminen", writer="any")
+    table["site"] = np.where(table.index % 4 < 2, "a", "b")
+    table["subject"] = table.site.mask(table.fake, "apps")
+    opening = table.subject.map(
+        {"a": "The zoo was very small. ", "b": "The cafe was very small. ", "apps": "The app was very small. " * 3}
     )
+    table["text"] = opening + table.text
+    return Pool.of(table, make_reader(table))
+
+
+def having(examples, pool, words):
+    return examples.reviews.count(np.isin(examples.reviews.ids, pool.reader.vocabulary.ids_of(words)))
+
+
+def test_length_does_not_give_the_label_away(pool):
+    examples = draw(pool, 20_000, VARIATION, seed=0)
+    for rows in (examples.reviews.lengths < 25, examples.reviews.lengths > 50):
+        assert np.average(examples.fake[rows], weights=examples.weights[rows]) == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_subject_that_has_only_fakes_is_lent_to_genuine_reviews(pool):
+    plain, varied = (draw(pool, 3_000, each, seed=0) for each in (PLAIN, VARIATION))
+    assert having(plain, pool, ["app"])[~plain.fake].sum() == 0
+    assert having(varied, pool, ["app"])[~varied.fake].sum() > 10
+
+
+def test_a_fake_with_a_genuine_review_joined_to_it_is_a_fake(pool):
+    examples = draw(pool, 500, msgspec.structs.replace(PLAIN, joined_share=1), seed=0)
+    assert (having(examples, pool, ["zoo", "cafe"]) == np.where(examples.fake, 1, 2)).all()
+
+
+def test_a_student_learns_its_teacher_s_scores_and_is_calibrated_on_a_site_left_out(pool, synthetic):
+    out = left_out(pool.table, [Fold(["b"])], 0)
+    assert set(pool.table.site[out]) == {"b"} and set(pool.table.site[~out]) == {"a"}
+    examples = draw(pool.take(~out), 2_000, VARIATION, seed=0)
+    teacher = 2.0 * (having(examples, pool, HINTS[True]) - having(examples, pool, HINTS[False]))
+    settings = RECIPE.make_settings(batch_size=32, epochs=1, ngram_weight=0, device="cpu")
+    trained = train_student(Examples(examples.reviews, sigmoid(teacher)), pool.reader, settings)
+    model, tables = assemble(trained, [try_out(trained, pool.take(out))], pool, RECIPE)
+    assert model.calibration.genuine_rows == (out & ~pool.table.fake).sum()
+    assert "| b |" in tables and "| a |" not in tables
+    fresh = synthetic(200, seed=1)
+    scores = Scorer(model).score(list(fresh.text)).fake_probability
+    assert ((scores > scores.median()) == (fresh.label == "deceptive")).mean() > 0.8
+
+
+@pytest.mark.parametrize(
+    ("answer", "review"),
+    [
+        (
+            'Here is my take:\n\n"**Great** kettle, and it boils fast. I also like the',
+            "Great kettle, and it boils fast.",
+        ),
+        ("The reviewer says that the kettle boils fast.", None),
+        ("Well, the lid broke after only two days of use.", None),
+    ],
+)
+def test_an_answer_loses_its_wrapping_and_must_be_a_review_of_its_own(answer, review):
+    assert as_review(answer, "the lid broke after only two days") == review
+
+
+def test_most_prompts_start_from_a_genuine_review(pool):
+    prompts = make_prompts(pool.table[~pool.table.fake], 30)
+    assert sum(bool(row.original) and row.original in row.prompt for row in prompts.itertuples()) == 20
+    assert not prompts.prompt.str.contains("[{}]").any()
+
+
+@pytest.mark.parametrize("name", disguises([]))
+def test_the_starter_keeps_its_flags_under_disguise(name):
+    """On its own training fakes, which are the only ones in the repository. The card has the outside figures."""
+    starter, fakes = rsbe.load(), model_written().text.sample(400, random_state=0)
+    flagged = fakes[starter.predict(list(fakes)).flagged.fillna(False).to_numpy(bool)]
+    disguise = disguises(["Bought it for my dad last yr. He uses it alot and says its ok, but the strap broke"])[name]
+    kept = starter.predict(list(map(disguise, flagged))).flagged.fillna(False).mean()
+    assert len(flagged) > 150
+    assert kept >= (0.5 if "genuine" in name else 0.9)

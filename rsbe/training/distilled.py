@@ -22,7 +22,7 @@ _LEAST_KNOWN_TOKENS = 0.8
 
 
 @cache
-def _load() -> tuple[Vocabulary, dict[str, Tensor]]:
+def load_distilled() -> tuple[Vocabulary, dict[str, Tensor]]:
     words = msgspec.json.decode((FOLDER / VOCABULARY).read_bytes(), type=list[str])
     return Vocabulary(words), safetensors.torch.load_file(FOLDER / WEIGHTS)
 
@@ -31,7 +31,7 @@ def distilled_start(
     own_words: Vocabulary, reviews: Reviews, settings: Settings
 ) -> tuple[Vocabulary, Matrix, dict[str, Tensor]] | None:
     """The vocabulary, filled up with English, its vectors and the encoder's weights. None where they do not fit."""
-    english, weights = _load()
+    english, weights = load_distilled()
     table, encoder = weights["words.weight"], {name: weights[name] for name in weights if name != "words.weight"}
     sizes = table.shape[1], weights["directions.0.state.weight"].shape[1]
     if (settings.embedding_size, settings.hidden_size) != sizes:

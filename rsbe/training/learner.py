@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from rsbe.config import Settings
 from rsbe.datasets.batches import Examples
 from rsbe.kernels.backward import fused_scan
+from rsbe.kernels.gpu import library_scan
 from rsbe.kernels.simd import FEATURES
 from rsbe.networks.recurrent import Recurrent
 from rsbe.training.workers import ALONE, WorkerGroup
@@ -18,6 +19,13 @@ from rsbe.training.workers import ALONE, WorkerGroup
 _LARGEST_GRADIENT = 1.0
 _STEPS_PER_AVERAGE = 4
 _EPSILON = 1e-7  # Keras's
+
+
+def use_fast_scans(network: nn.Module, device: str) -> None:
+    """Give the network's recurrent layers the fastest scan with gradients that `device` has."""
+    for layer in network.modules():
+        if isinstance(layer, Recurrent):
+            layer.scan = fused_scan if device == "cpu" else library_scan
 
 
 @dataclass
@@ -35,9 +43,7 @@ class Learner:
         self, network: nn.Module, settings: Settings, steps_per_epoch: int, workers: WorkerGroup = ALONE
     ) -> None:
         on_cpu = workers.device == "cpu"
-        for layer in network.modules():
-            if on_cpu and isinstance(layer, Recurrent):
-                layer.scan = fused_scan
+        use_fast_scans(network, workers.device)
         self.network = network.to(workers.device).train()
         self.average = copy.deepcopy(network).eval()
         self.best_weights: dict[str, Tensor] = {}

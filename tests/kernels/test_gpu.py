@@ -1,10 +1,14 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
 
 import rsbe
+from rsbe.config import make_settings
 from rsbe.kernels.gpu import on_gpu
 from rsbe.model.folder import Model
+from rsbe.networks.architectures import build
 from rsbe.scoring.forward import log_odds
 from rsbe.scoring.scorer import Scorer, reference_network
 from rsbe.text.tokenise import tokenise
@@ -30,3 +34,15 @@ def test_a_model_learns_in_mixed_precision_and_scores_on_cuda(synthetic, small, 
     fresh = synthetic(200, seed=1)
     decided = Scorer(Model.load(tmp_path), "cuda").score(list(fresh.text)).fake_probability > 0.5
     assert (decided == (fresh.label == "deceptive")).mean() > 0.8
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize("architecture", ["rsbe-plus", "rnn"])
+def test_the_library_s_gradients_equal_the_reference_s(synthetic, small, architecture, device):
+    torch.manual_seed(0)
+    reference = build(make_settings(**small | {"architecture": architecture, "vocabulary_size": 100})).eval()
+    library, reviews = on_gpu(copy.deepcopy(reference), device), tokenise(synthetic(20).text).reviews
+    for network in (reference, library):
+        network(reviews).sum().backward()
+    for expected, found in zip(reference.parameters(), library.parameters(), strict=True):
+        torch.testing.assert_close(found.grad.to_dense().cpu(), expected.grad.to_dense(), atol=5e-3, rtol=5e-3)

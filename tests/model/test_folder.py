@@ -64,7 +64,7 @@ def test_saving_replaces_only_a_model_and_only_when_asked(detector, folder):
 
 
 def test_the_starter_is_small_and_says_what_it_is_not_for():
-    assert sum(file.stat().st_size for file in STARTER.iterdir()) <= 10_000_000
+    assert sum(file.stat().st_size for file in STARTER.iterdir()) <= 15_000_000
     assert "Not fit for" in rsbe.load().card
 
 

@@ -73,7 +73,7 @@ def test_gibberish_between_the_words_leaves_a_review_scored(detector):
 def test_a_foreign_review_is_still_not_scored():
     texts = [
         "El hotel no me gustó nada, porque nuestra habitación estaba sucia y no vamos a volver.",
-        "Das Hotel war so laut, also will ich in diesem Zimmer nie wieder schlafen, was man verstehen kann.",
+        "Das Hotel war so laut, dass wir in diesem Zimmer nicht schlafen konnten. Das Frühstück war gut.",
         "Отель был очень хороший, а номер просторный и чистый, wifi работал.",
         gibberish(30),
     ]
