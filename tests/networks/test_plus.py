@@ -7,8 +7,13 @@ import torch
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import rsbe
+from rsbe.model.folder import Model
 from rsbe.networks.ngrams import BLOCK_LENGTHS, Ngrams, frequencies
+from rsbe.scoring.forward import log_odds
+from rsbe.scoring.scorer import reference_network
 from rsbe.text.reviews import Reviews
+from rsbe.text.tokenise import tokenise
+from rsbe.text.vocabulary import Vocabulary
 
 
 def test_the_linear_term_equals_scikit_learn_s_tf_idf():
@@ -71,8 +76,10 @@ def test_a_few_words_do_not_outscore_the_long_fakes_that_it_learnt_from(syntheti
     assert detector.predict(["An amazing luxury vacation, perfect."]).fake_probability[0] < fakes.quantile(0.75)
 
 
-def test_the_linear_term_is_fitted_and_adds_to_the_score(synthetic, small):
-    frozen = small | {"epochs": 1, "learning_rate": 1e-9, "embedding_learning_rate": 0}  # The network learns nothing.
-    fresh = synthetic(400, seed=1)
-    decided = rsbe.train(synthetic(600), **frozen).predict(fresh.text).fake_probability > 0.5
-    assert (decided == (fresh.label == "deceptive")).mean() > 0.85
+def test_the_linear_term_is_fitted_and_adds_to_the_score(model_folder, synthetic):
+    model, fresh = Model.load(model_folder), synthetic(400, seed=1)
+    network, reviews = reference_network(model), Vocabulary(model.words).encode(tokenise(fresh.text))
+    linear, whole = network.ngrams(reviews).numpy(), log_odds(network, reviews)
+    assert ((linear > 0) == (fresh.label == "deceptive")).mean() > 0.8
+    network.ngrams = Ngrams(len(model.words)).eval()
+    np.testing.assert_allclose(whole - log_odds(network, reviews), linear, atol=1e-4)
