@@ -1,5 +1,9 @@
-"""How time and peak memory grow from 100,000 to 1,000,000 reviews, for whole `rsbe` processes."""
+"""How time and peak memory grow from 100,000 to 1,000,000 reviews, for whole `rsbe` processes.
 
+`python -m benchmarks.scale local` or `spark` times one engine alone.
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
@@ -25,7 +29,7 @@ def measure_all(size: int, folder: Path) -> dict[str, dict[str, float]]:
     found = {
         f"{name}, {engine}": watch(*arguments, "--engine", engine, "--overwrite")
         for name, arguments in jobs.items()
-        for engine in ("local", "spark")
+        for engine in sys.argv[1:] or ("local", "spark")
     }
     found["prepare"] = watch("prepare", "--input", folder / "in.csv", "--output", folder / "prepared")
     print(f"The report on {size:,} reviews weighs {(folder / 'report.html').stat().st_size / 1e6:.2f} MB.")
