@@ -50,8 +50,9 @@ class Pool:
         by_source = table.fake / table.groupby(["source", "fake"]).text.transform("size")
         fake = by_source * table.source.map(variation.source_weights).fillna(0)
         others = by_source * (table.source == "unlabelled") * (_UNLABELLED_WEIGHT if unlabelled else 0)
-        chances: Floats = (genuine / genuine.sum() + fake / fake.sum() + others).to_numpy(float)
-        return chances / chances.sum()
+        chances: Floats = (genuine / genuine.sum() + fake / fake.sum() + others).to_numpy(float, copy=True)
+        chances /= chances.sum()
+        return chances
 
     @cached_property
     def subject_words(self) -> Floats:
@@ -97,9 +98,8 @@ def _excerpts(reviews: Reviews, wanted: Flags, reader: Reader, rng: np.random.Ge
     """Runs of whole sentences, of the wanted reviews and of very long ones. Half of them are openings."""
     offsets = offsets_of(reviews.lengths)
     sentences = np.union1d(reader.sentence_starts(reviews), offsets)
-    lengths = np.where(wanted, np.exp(rng.uniform(*np.log(_EXCERPT_TOKENS), len(reviews))), _MOST_TOKENS).astype(
-        np.int64
-    )
+    shortest, longest = np.log(_EXCERPT_TOKENS)
+    lengths = np.where(wanted, np.exp(rng.uniform(shortest, longest, len(reviews))), _MOST_TOKENS).astype(np.int64)
     skipped = np.maximum(reviews.lengths - lengths, 0) * rng.random(len(reviews)) * (rng.random(len(reviews)) < 0.5)
     starts = sentences[np.searchsorted(sentences, offsets[:-1] + skipped, "right") - 1]
     ends = sentences[np.searchsorted(sentences, np.minimum(starts + lengths, offsets[1:]))]
@@ -121,8 +121,8 @@ def _joined(reviews: Reviews, wanted: Flags, padding: Reviews, reader: Reader, r
 
 def _resubjected(reviews: Reviews, wanted: Flags, subject_words: Floats, rng: np.random.Generator) -> Reviews:
     """Most of a wanted review's subject words become another subject's. Many subjects have only fakes."""
-    ids = reviews.ids.copy()
-    swapped = np.flatnonzero(np.repeat(wanted, reviews.lengths) & subject_words.any(axis=0)[ids])
+    ids, has_subject = reviews.ids.copy(), subject_words.sum(axis=0) > 0
+    swapped = np.flatnonzero(np.repeat(wanted, reviews.lengths) & has_subject[ids])
     swapped = swapped[rng.random(len(swapped)) < 0.7]
     subjects = np.repeat(rng.integers(max(len(subject_words), 1), size=len(reviews)), reviews.lengths)[swapped]
     for subject, rates in enumerate(subject_words):
