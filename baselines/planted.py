@@ -46,7 +46,12 @@ def adapting(detector: rsbe.Detector, genuine: pd.Series, fakes: pd.Series) -> s
         )
     )
     cells = []
-    for each in (detector, detector.adapt(clean), detector.adapt(planted)):
+    for file in (None, clean, planted):
+        try:
+            each = detector.adapt(file) if file else detector
+        except rsbe.RsbeError:
+            cells.append("refused")
+            continue
         alarms = each.predict(genuine[1::2][:5_000]).flagged.dropna().mean()
         cells.append(f"{alarms:.1%}, {each.predict(fakes[1::2]).flagged.fillna(False).mean():.1%}")
     return " | ".join(cells)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # With Spark at hand, one process takes inputs up to these sizes: it then stays under 4 GB.
 _MOST_BYTES = 500_000_000
-_MOST_ROWS = 2_000_000
+_MOST_ROWS = 1_500_000
 # Set by spark-submit, on Databricks, and for a Spark Connect client.
 _ON_SPARK = "PYSPARK_GATEWAY_PORT", "DATABRICKS_RUNTIME_VERSION", "SPARK_REMOTE"
 
