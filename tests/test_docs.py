@@ -16,8 +16,10 @@ def blocks(page, language):
 @pytest.fixture
 def files(tmp_path, monkeypatch, synthetic):
     monkeypatch.chdir(tmp_path)
-    for seed, name in enumerate(["labelled.csv", "other.csv", "reviews.csv"]):
-        synthetic(120, seed).assign(product_id=lambda table: table.index % 7).to_csv(name, index=False)
+    table = synthetic(3_000).assign(product_id=lambda rows: rows.index % 7, verified=lambda rows: rows.index % 3 > 0)
+    table[:300].to_csv("labelled.csv", index=False)
+    table[300:400].to_csv("other.csv", index=False)
+    table[(table.index < 400) | (table.label == "truthful")].drop(columns="label").to_csv("reviews.csv", index=False)
 
 
 def test_the_python_page(files, spark, capsys):
@@ -26,8 +28,8 @@ def test_the_python_page(files, spark, capsys):
     assert "fake_probability" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/training.md"])
-def test_the_commands(files, spark, command, small_recipe, page):
+@pytest.mark.parametrize("page", ["README.md", "docs/training.md", "docs/investigate.md"])
+def test_the_commands(files, command, small_recipe, page):
     lines = [
         shlex.split(line) for block in blocks(page, "sh") for line in block.splitlines() if line.startswith("rsbe ")
     ]

@@ -1,4 +1,5 @@
 import csv
+import re
 import tempfile
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from rsbe.io.address import Input
@@ -44,9 +45,17 @@ def write(path, rows):
     return [{name: inert(text) for name, text in row.items()} for row in rows] if path.suffix == ".csv" else rows
 
 
+def reads_two_ways(row, separator):
+    """Whether each of a record's lines has a whole record's fields, as when two stray quotes stand in a file."""
+    lines = [line for line in re.split(r"[\r\n]", separator.join(["0", *(f'"{cell}"' for cell in row)])) if line]
+    return len(lines) > 1 and all(line.count(separator) == len(NAMES) - 1 for line in lines)
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".jsonl", ".parquet", ".xlsx"])
 @given(cells=ROWS)
 def test_any_table_of_text_survives(suffix, cells):
+    if separator := {".csv": ",", ".tsv": "\t"}.get(suffix):
+        assume(not any(reads_two_ways(row, separator) for row in cells))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"table{suffix}")
         expected = write(path, [dict(zip(NAMES, (str(n), *row), strict=True)) for n, row in enumerate(cells)])

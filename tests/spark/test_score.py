@@ -42,7 +42,7 @@ def test_csv_comes_back_in_order_and_unchanged(score, synthetic, detector):
     assert f"Flagged: {(out.flagged == 'true').sum()} of 297 scored" in summary
     assert "ok 297, empty 1, too_short 1, unknown_language 1, malformed 1" in summary
     assert "rsbe train --input" in summary
-    assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == [".out.csv.rsbe.json", "in.csv", "out.csv"]
 
 
 def test_json_values_come_back_exactly(score):

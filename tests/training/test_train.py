@@ -82,6 +82,7 @@ def test_measures():
     found = measure(fake, np.array([0.95, 0.35, np.nan, 0.65, 0.05]))
     expected = {"accuracy": 40, "balanced_accuracy": 125 / 3, "precision": 50, "recall": 100 / 3, "f1": 40}
     expected |= {"false_alarm_rate": 50, "roc_auc": 75, "pr_auc": 250 / 3, "calibration_error": 35}
+    expected["precision_in_top_1%"] = 100
     assert found == pytest.approx(expected)
 
 
