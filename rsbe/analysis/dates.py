@@ -27,6 +27,11 @@ def without_time(written: pl.Expr) -> pl.Expr:
     return pl.coalesce(midnight, written.str.replace_all(_TIME_OF_DAY, ""))
 
 
+def iso_date(day: int) -> str:
+    """A day that is counted from 1970, as ISO text."""
+    return (date(1970, 1, 1) + timedelta(day)).isoformat()
+
+
 def is_day_first(texts: Iterable[str], column: str) -> bool:
     """Whether a column's dates have the day before the month. Any number over 12 shows it, or else it is asked for."""
     pairs = [(text, int(found[1]), int(found[2])) for text in texts if (found := re.search(_DAY_AND_MONTH, text))]

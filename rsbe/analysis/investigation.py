@@ -8,7 +8,7 @@ import polars as pl
 from rsbe.analysis.behaviour import with_history
 from rsbe.analysis.learnt_risk import RiskModel
 from rsbe.analysis.risk import evidence_by_review, rule_risk
-from rsbe.analysis.roles import filled
+from rsbe.analysis.roles import filled, number
 from rsbe.analysis.search import Search
 from rsbe.columns import RISK_COLUMNS, added_columns, find_field
 from rsbe.engines.base import Corpus, Rows
@@ -60,7 +60,7 @@ def stored_risks(corpus: Corpus, prefix: str) -> Rows:
 
 
 def _typed(stored: pl.DataFrame) -> pl.DataFrame:
-    risk = filled("risk").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+    risk = number("risk").fill_null(0)
     return stored.select("row", risk, filled("reasons"), filled("case_id"))
 
 

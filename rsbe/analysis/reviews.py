@@ -7,7 +7,7 @@ import polars as pl
 
 from rsbe.analysis.hashing import stable_hash
 from rsbe.analysis.placeholders import find_placeholders, has_a_usual_placeholder_name
-from rsbe.analysis.roles import Roles, Values, filled, survey_roles
+from rsbe.analysis.roles import Roles, Values, filled, number, survey_roles
 from rsbe.analysis.scores import Scores
 from rsbe.columns import SCORE_COLUMNS
 from rsbe.engines.base import Corpus, Rows
@@ -77,9 +77,7 @@ def _typed(written: pl.DataFrame, values: Values, model_id: str | None) -> pl.Da
         pl.when(~has_a_usual_placeholder_name(pl.col("reviewer"))).then("reviewer").alias("reviewer"),
         *("rating", "stars", "day", "text_id"),
         has_text=pl.col("text").str.contains(r"\S") & is_review,
-        probability=pl.when(is_review).then(
-            filled("fake_probability").str.replace(",", ".").cast(pl.Float64, strict=False)
-        ),
+        probability=pl.when(is_review).then(number("fake_probability")),
         flagged=pl.when(is_review).then(filled("flagged").str.to_lowercase().is_in(["true", "1"])),
         status="status",
     )

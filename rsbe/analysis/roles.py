@@ -86,6 +86,11 @@ def filled(name: str) -> pl.Expr:
     return pl.col(name).str.strip_chars().replace("", None)
 
 
+def number(name: str) -> pl.Expr:
+    """A text column as numbers, also with a spreadsheet's decimal comma. Anything else is null."""
+    return filled(name).str.replace(",", ".").cast(pl.Float64, strict=False)
+
+
 def survey_roles(corpus: Corpus, wanted: Roles) -> Values:
     """Find the roles' columns, and read each distinct date and rating once. The log says what was and was not found."""
     found = wanted.found_in(corpus.columns)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from rsbe.analysis.roles import number
 from rsbe.columns import SCORE_COLUMNS, listed, score_prefixes
 from rsbe.engines.base import Corpus
 from rsbe.errors import RsbeError
@@ -64,11 +65,11 @@ def find_scores(
     Unless they `must_match` the model, another model's will do: those of `last_id`, or the only ones there are.
     """
     there = score_prefixes(corpus.columns)
-    found = (
-        there if prefix is None or (new_prefix is not None and prefix not in there) else [prefix] * (prefix in there)
-    )
     if not there:
         return newly_scored(corpus, model, spare_prefix(corpus) if new_prefix is None else new_prefix)
+    # Where columns will be added, a prefix that names no scores is meant for those alone.
+    chooses = prefix is not None and (new_prefix is None or prefix in there)
+    found = [each for each in there if each == prefix or not chooses]
     if len(found) != 1:
         raise RsbeError(f"The input's scores have these prefixes: {listed(there)}. Choose one with --prefix.")
     corpus = corpus.staged()
@@ -112,9 +113,8 @@ def _check_text_was_scored(scores: Scores) -> None:
     from rsbe.scoring.scorer import Scorer  # Only now, as torch is slow to import.
 
     again = Scorer(scores.model).score(joined_text(rows, corpus.text_columns).to_list()).fake_probability
-    stored = (
-        field_text(rows, prefix + "fake_probability").str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
-    )
+    written_probability = field_text(rows, prefix + "fake_probability").to_frame("probability")
+    stored = written_probability.select(number("probability")).to_series().to_numpy()
     ours = again.to_numpy(float, na_value=np.nan)
     agree = np.abs(ours - stored) <= _TOLERANCE * np.minimum(1, 10 * np.maximum(ours, stored))
     if agree.mean() < 0.9:

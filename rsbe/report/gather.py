@@ -1,6 +1,5 @@
 """From an investigation to findings. The engine aggregates, and only what the page shows reaches this process."""
 
-from datetime import date, timedelta
 from typing import Any
 
 import msgspec
@@ -8,6 +7,7 @@ import polars as pl
 
 from rsbe.analysis import likeness
 from rsbe.analysis.cases import Cases, rating_effects
+from rsbe.analysis.dates import iso_date
 from rsbe.analysis.decisions import Decisions
 from rsbe.analysis.investigation import Investigation
 from rsbe.analysis.search import Search
@@ -99,7 +99,7 @@ def _case(row: dict[str, Any], effects: list[RatingEffect], timeline: Any, shown
 def _counts(found: Search, cases: Cases, table: pl.DataFrame) -> Counts:
     site, raised = found.site, table.filter(pl.col("state") != "cleared")
     days = (site.first_day, site.last_day) if site.days else ()
-    first, last = [(date(1970, 1, 1) + timedelta(day)).isoformat() for day in days] or (None, None)
+    first, last = [iso_date(day) for day in days] or (None, None)
     return Counts(
         reviews=site.reviews,
         products=site.products,

@@ -1,10 +1,9 @@
 """A product's ratings over time, around each case."""
 
-from datetime import date, timedelta
-
 import polars as pl
 
 from rsbe.analysis.behaviour import HIGH, LOW
+from rsbe.analysis.dates import iso_date
 from rsbe.analysis.search import Search
 from rsbe.report.findings import Period, Timeline
 
@@ -42,7 +41,7 @@ def timelines(found: Search, members: pl.DataFrame) -> dict[str, Timeline]:
             product,
             width,
             [
-                Period((date(1970, 1, 1) + timedelta(day)).isoformat(), *totals.get((case_id, period), (0, 0, 0)))
+                Period(iso_date(day), *totals.get((case_id, period), (0, 0, 0)))
                 for period, day in enumerate(range(start, end + 1, width))
             ],
         )

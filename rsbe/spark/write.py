@@ -20,7 +20,6 @@ from rsbe.io.address import Input, could_be_table
 from rsbe.io.kinds import kind_by_columns
 from rsbe.io.parquet import count_rows
 from rsbe.io.paths import StoragePath, scratch_beside
-from rsbe.io.results import Result
 from rsbe.io.write import ROW, batches_in_order
 from rsbe.spark.corpus import SparkCorpus
 from rsbe.spark.expressions import column
@@ -56,18 +55,14 @@ def _stacked(earlier: Earlier, new: DataFrame) -> tuple[DataFrame | None, DataFr
     return None if stays_whole else in_types(old), in_types(new)
 
 
-class FileOutput(Output):
-    def __init__(self, result: Result) -> None:
-        self._result, self.appending = result, result.appending
-
-    def __str__(self) -> str:
-        return str(self._result.target)
+class FileOutput(LocalOutput):
+    """A file or folder that the executors write, or the driver if the rows are there already."""
 
     def write(
         self, corpus: Corpus, describe: Describe, tallied: Sequence[str] = (), earlier: Earlier | None = None
     ) -> dict[str, Any]:
-        if not isinstance(corpus, SparkCorpus):  # A small result that is on the driver already.
-            return LocalOutput(self._result).write(corpus, describe, tallied)
+        if not isinstance(corpus, SparkCorpus):
+            return super().write(corpus, describe, tallied)
         if self._result.is_text:
             return self._write_text(corpus, describe, tallied, earlier)
         kept, new = _stacked(earlier, corpus.named()) if earlier else (None, corpus.named())
