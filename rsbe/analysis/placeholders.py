@@ -8,10 +8,14 @@ from rsbe.engines.base import Rows
 
 log = logging.getLogger(__name__)
 
-_PERSON = "customer|user|guest|shopper|buyer|reviewer|member|visitor|client|cliente|kunde|nutzer|utilisateur|usuario"
+_PERSON = "customer|user|shopper|reviewer|member|visitor|client|cliente|nutzer|utilisateur|usuario"
+# These are surnames too, so they count only alone or after a word that is no first name.
+_SURNAME = "guest|buyer|kunde"
+_NO_FIRST_NAME = r"an?|ein|verifi\w+|anonym\w*|hotel|amazon|google|etsy|ebay|airbnb|\w+\.\w{2,3}"
 _USUAL_NAME = (
     r"(?i)^\W*(?:anonym\w*|an[oó]nim[oa]|anon|unknown|deleted|removed|private|hidden|n/?a|none|null|nan|undefined|匿名\w*)?\W*$"
     rf"|^(?:an? |un )?(?:[\p{{L}}.]+[ -]){{0,2}}(?:{_PERSON})$|^(?:{_PERSON}) (?:de |d'|di )?(?:amazon|google|kindle)$"
+    rf"|^(?:(?:{_NO_FIRST_NAME})[ -](?:\S+ )?)?(?:{_SURNAME})$"
 )
 _LEAST_REVIEWS = 12
 _REVIEWS_PER_PRODUCT = 1.25  # A person seldom writes two different reviews of one product.

@@ -76,13 +76,13 @@ def test_reviews_without_a_product_are_counted(rollup):
     assert "2 reviews have no product" in printed
 
 
-@pytest.mark.parametrize("name", ["A Google user", "Amazon Customer", "[deleted]", "Cliente Amazon"])
+@pytest.mark.parametrize("name", ["A Google user", "Amazon Customer", "[deleted]", "Cliente Amazon", "Verified Buyer"])
 def test_a_placeholder_by_name_is_several_people(name):
     table = pd.DataFrame(
         {"userName": name, "content": [COPIED.format(word) for word in ("stay", "bed", "night", "room")]}
     )
     assert list(rsbe.campaigns(table).campaign_size) == [4] * 4
-    assert rsbe.campaigns(table.assign(userName="Sam")).campaign_size.isna().all()
+    assert rsbe.campaigns(table.assign(userName="Sam Guest")).campaign_size.isna().all()
 
 
 def test_a_placeholder_by_the_data_hides_no_copies_and_is_no_suspect(detector):
