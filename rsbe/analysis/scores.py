@@ -60,7 +60,7 @@ def find_scores(
     new_prefix: str | None = None,
     last_id: str | None = None,
 ) -> Scores:
-    """The corpus's own scores under `prefix`, or new ones by `model` if it has none.
+    """The corpus's own scores under `prefix`, or new ones by `model` if it has none or some rows lack them.
 
     Unless they `must_match` the model, another model's will do: those of `last_id`, or the only ones there are.
     """
@@ -74,8 +74,7 @@ def find_scores(
         raise RsbeError(f"The input's scores have these prefixes: {listed(there)}. Choose one with --prefix.")
     corpus = corpus.staged()
     makers = dict(corpus.fields(model_id=found[0] + "model_id").tally("model_id").iter_rows())
-    if unscored := makers.pop(None, 0) + makers.pop("", 0):
-        log.warning("%d rows have no scores, so only their behaviour and words are looked at.", unscored)
+    unscored = makers.pop(None, 0) + makers.pop("", 0)
     if not makers:
         raise RsbeError("No row has scores. Remove the score columns." if unscored else "The input has no rows.")
     others = [] if must_match else [last_id, *(makers if len(makers) == 1 else ())]
@@ -92,6 +91,11 @@ def find_scores(
     scores = Scores(corpus, found[0], model_id, model if model_id == model.id else None, other_rows)
     if not text_is_known:
         _check_text_was_scored(scores)
+    if unscored and scores.model and corpus.text_columns and not other_rows:
+        log.info("%d rows have no scores, so the input is scored again.", unscored)
+        return newly_scored(corpus.without([found[0] + name for name in SCORE_COLUMNS]), model, found[0])
+    if unscored:
+        log.warning("%d rows have no scores, so only their behaviour and words are looked at.", unscored)
     return scores
 
 

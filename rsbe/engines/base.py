@@ -115,6 +115,9 @@ class Corpus(ABC):
         """Each row's number as `row`, whether it is `malformed`, these fields as strings and, if asked, its `text`."""
 
     @abstractmethod
+    def without(self, columns: Sequence[str]) -> "Corpus": ...
+
+    @abstractmethod
     def scored(self, model: Model, prefix: str = "", explain: bool = False) -> "Corpus":
         """With the score columns added."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -121,6 +121,11 @@ class LocalCorpus(Corpus):
         if not self.text_columns:
             return pl.repeat("", len(table), eager=True)
         return joined_text(table, self.text_columns).set(_malformed(table), "")
+
+    def without(self, columns: Sequence[str]) -> "LocalCorpus":
+        table = self.collect()
+        kept = [position for position, name in enumerate(table.schema.names) if name not in columns]
+        return LocalCorpus.of(table.select(kept), self.text_columns)
 
     def scored(self, model: Model, prefix: str = "", explain: bool = False) -> "LocalCorpus":
         added, types = added_columns(self.columns, score_names(explain), prefix), score_schema(explain)

@@ -95,6 +95,11 @@ class SparkCorpus(Corpus):
         frame = self.frame.select(*(value.alias(name) for name, value in columns.items()))
         return SparkRows(frame, self.staging, self.partitions or cores(frame.sparkSession))
 
+    def without(self, columns: Sequence[str]) -> "SparkCorpus":
+        names = [name for name in self.names if name not in columns]
+        frame = self.frame.drop(*(f"c{self.names.index(name)}" for name in columns))
+        return replace(self, frame=frame.toDF(*_positional(names)), names=names)
+
     def scored(self, model: Model, prefix: str = "", explain: bool = False) -> "SparkCorpus":
         added = added_columns(self.columns, score_names(explain), prefix)
         spread = self.spread()

@@ -74,3 +74,17 @@ def test_parquet_types_that_spark_lacks_come_back_readable(tmp_path, model_folde
         engine,
     )
     assert list(pd.read_csv(tmp_path / "a.csv").iloc[0, 1:4]) == ["2024-01-02 03:04:00", "09:30:00", "PT0H1M30S"]
+
+
+@pytest.mark.parametrize("engine", ["local", "spark"])
+def test_rows_that_were_added_after_scoring_are_scored(folder, model_folder, spark, command, engine):
+    options = "--model", model_folder, "--text-column", "text"
+    command("score", "--input", folder / "in.csv", "--output", folder / "scores.csv", *options)
+    scores = pd.read_csv(folder / "scores.csv")[:300]
+    pd.concat([scores[:200], scores[200:][["text", "title"]]]).to_csv(folder / "grown.csv", index=False)
+    command(
+        "investigate", "--input", folder / "grown.csv", "--output", folder / "out.csv", *options, "--engine", engine
+    )
+    found = pd.read_csv(folder / "out.csv")
+    assert list(found.columns) == [*scores.columns, "risk", "reasons", "case_id"]
+    pd.testing.assert_series_equal(found.fake_probability, scores.fake_probability, atol=1e-5)
