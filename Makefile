@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# PySpark and ONNX Runtime are not made for 3.15 yet, so .python-version says 3.14.
+PYTHON ?= python$(shell cat .python-version)
+LATEST_PYTHON ?= python3.15
+DATABRICKS_PYTHON ?= python3.11
 VENV := $(CURDIR)/.venv
 READY := .venv/.ready
 export PATH := $(VENV)/bin:$(PATH)
@@ -31,7 +34,7 @@ test-horovod: horovod
 	scripts/on-loopback .venv/bin/python -m pytest -q -m horovod
 
 .venv-spark35/.ready: requirements-spark35.txt pyproject.toml
-	test -x .venv-spark35/bin/python || $(PYTHON) -m venv .venv-spark35
+	test -x .venv-spark35/bin/python || $(DATABRICKS_PYTHON) -m venv .venv-spark35
 	.venv-spark35/bin/python -m pip install --quiet -r requirements-spark35.txt -e .
 	touch $@
 
@@ -65,7 +68,8 @@ distil: .venv-starter/.ready
 	$(KEEP_MEMORY) .venv-starter/bin/python -m starter.distil
 
 starter: .venv-starter/.ready
-	$(KEEP_MEMORY) .venv-starter/bin/python -m starter.build
+	.venv-starter/bin/python -m starter.generate --workers 2
+	$(KEEP_MEMORY) .venv-starter/bin/python -m starter.build --workers 2
 	.venv-starter/bin/python -m starter.check --peers
 
 starter-check: $(READY)

@@ -26,7 +26,7 @@ from rsbe.text.reviews import Reviews
 
 def _padded(ids: Ids, starts: Ints, lengths: Ints, least: int = 1) -> NDArray[np.int64]:
     """[time, batch]"""
-    inside = np.arange(max(lengths.max(), least)) < lengths[:, None]
+    inside = np.arange(lengths.max(initial=least)) < lengths[:, None]
     batch = np.zeros(inside.shape, np.int64)
     batch[inside] = ids[positions_of(starts, lengths)]
     return np.ascontiguousarray(batch.T)

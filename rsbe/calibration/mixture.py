@@ -62,8 +62,8 @@ def _trusting_fit(scores: Floats, genuine: Sample, fake: Sample, threshold: floa
         share = max(min(plain, _MOST_FAKES), min(max(unmoved, swelling), _MOST_FAINT_FAKES))
     moved = shift + stretch * threshold
     moved += np.clip(threshold - moved, 0, _CHANCE * honest.std() / np.sqrt(genuine.effective_size))
-    stretch = max(stretch, _LEAST_STRETCH)
-    return Mixture(float(moved - stretch * threshold), float(stretch), float(share))
+    kept_stretch = max(float(stretch), _LEAST_STRETCH)
+    return Mixture(float(moved - kept_stretch * threshold), kept_stretch, float(share))
 
 
 def _attack_share(scores: Floats, fake: Floats, threshold: float, false_alarm_rate: float) -> float:

@@ -88,7 +88,7 @@ def split_in_memory(
     fake = reviews.fake
     splits = shares.splits(stratified_draws(fake, inseparable(reviews.texts.reviews, groups), settings.seed + 1))
     if any(len(set(fake[splits == number])) < 2 for number in range(3 if shares.calibration else 2)):
-        raise too_few(fake.sum(), (~fake).sum())
+        raise too_few(int(fake.sum()), int((~fake).sum()))
     # Calibration needs the weights as they are. The loss needs them with a mean of 1.
     rescaled = replace(reviews, weights=reviews.unread.rescaled(settings.balance_classes).weights)
     training, stopping = (rescaled.take(np.flatnonzero(splits == number)) for number in range(2))
