@@ -1,6 +1,6 @@
 """A labelled corpus, split for training. Memory and shards both come to this form."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -15,13 +15,16 @@ from rsbe.text.reading import Reader
 from rsbe.text.tokenise import Tokenised
 from rsbe.text.vocabulary import Vocabulary
 
+# From shards, each of which is opened only when it is iterated, to all their pieces.
+ReadShards = Callable[[Iterable[Iterable[Examples]]], Iterable[Examples]]
+
 
 class TrainingRows(Protocol):
     """The training split, in the ids of the corpus's own vocabulary."""
 
     def __len__(self) -> int: ...
 
-    def windows(self, rng: np.random.Generator, batch_size: int) -> Iterable[Examples]:
+    def windows(self, rng: np.random.Generator, batch_size: int, read: ReadShards) -> Iterable[Examples]:
         """Every row once, in pieces that fit in memory."""
 
     def sample(self) -> Examples:
@@ -37,7 +40,7 @@ class InMemory:
     def __len__(self) -> int:
         return len(self.examples)
 
-    def windows(self, rng: np.random.Generator, batch_size: int) -> Iterable[Examples]:
+    def windows(self, rng: np.random.Generator, batch_size: int, read: ReadShards) -> Iterable[Examples]:
         return [self.examples]
 
     def sample(self) -> Examples:

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 
 from rsbe.datasets.batches import Examples
-from rsbe.datasets.corpus import LabelledTokens, SplitCorpus
+from rsbe.datasets.corpus import LabelledTokens, ReadShards, SplitCorpus
 from rsbe.datasets.held_out import CALIBRATION, STOPPING, TRAINING
 from rsbe.datasets.prepared import UNKNOWN_TOKENS, Prepared, record_batches, reviews_of, shard_reader
 from rsbe.io.paths import StoragePath
@@ -38,7 +38,7 @@ def _windows(pieces: Iterable[Examples], size: int) -> Iterator[Examples]:
 
 @dataclass(frozen=True)
 class Shards:
-    """A prepared folder's training rows. Every worker reads every shard: that is cheap, and none runs out first."""
+    """A prepared folder's training rows."""
 
     prepared: Prepared
     reader: str  # of Parquet: pyarrow or petastorm
@@ -52,18 +52,18 @@ class Shards:
         manifest = self.prepared.manifest
         return Reader(Vocabulary(manifest.words[: self.vocabulary_size]), manifest.text_rules)
 
-    def _pieces(self, shards: Iterable[StoragePath]) -> Iterator[Examples]:
-        for reviews, fake in chain.from_iterable(map(shard_reader(self.reader), shards)):
+    def _pieces(self, shard: StoragePath) -> Iterator[Examples]:
+        for reviews, fake in shard_reader(self.reader)(shard):
             reviews.ids[reviews.ids >= self.vocabulary_size] = UNKNOWN
             yield Examples(self._text_reader.read(reviews), fake)
 
-    def windows(self, rng: np.random.Generator, batch_size: int) -> Iterator[Examples]:
+    def windows(self, rng: np.random.Generator, batch_size: int, read: ReadShards) -> Iterator[Examples]:
         shards = self.prepared.shards(TRAINING)
-        pieces = self._pieces([shards[number] for number in rng.permutation(len(shards))])
+        pieces = read([self._pieces(shards[number]) for number in rng.permutation(len(shards))])
         return _windows(pieces, -(-_ROWS_IN_MEMORY // batch_size) * batch_size)
 
     def sample(self) -> Examples:
-        return next(_windows(self._pieces(self.prepared.shards(TRAINING)), _ROWS_IN_MEMORY))
+        return next(_windows(chain.from_iterable(map(self._pieces, self.prepared.shards(TRAINING))), _ROWS_IN_MEMORY))
 
     def _held_out(self, split: str) -> LabelledTokens:
         """A split's rows as tokens again, with the words that the folder's vocabulary lacks."""

@@ -20,6 +20,7 @@ from rsbe.training.workers import WorkerGroup
 log = logging.getLogger(__name__)
 
 _SECONDS_FOR_EXECUTORS = 30
+_GPU_AMOUNT = "spark.task.resource.gpu.amount"
 
 
 def choose_launcher(name: str | None) -> str:
@@ -27,6 +28,10 @@ def choose_launcher(name: str | None) -> str:
     if name == "horovod" and not installed:
         raise RsbeError("Horovod is not installed. Build it with `make horovod`, or use --launcher torch.")
     return name or ("horovod" if installed else "torch")
+
+
+def _gpus_per_task(spark: SparkSession) -> float:
+    return float(spark.sparkContext.getConf().get(_GPU_AMOUNT, "0"))
 
 
 def check_slots(spark: SparkSession, workers: int) -> None:
@@ -37,6 +42,8 @@ def check_slots(spark: SparkSession, workers: int) -> None:
             "compute. Run `rsbe prepare` here and then `rsbe train` on its folder without --workers and --launcher, or "
             "use a dedicated cluster."
         )
+    if (gpus := _gpus_per_task(spark)) not in (0, 1):
+        raise RsbeError(f"Each worker trains on one whole GPU, but {_GPU_AMOUNT} is {gpus:g}. Set it to 1.")
     context = spark.sparkContext._jsc.sc()
     deadline = time.monotonic() + _SECONDS_FOR_EXECUTORS
     slots = 0
@@ -90,7 +97,7 @@ def _torch_worker(work: Work, threads: int, gpus: bool) -> None:
 def launch(spark: SparkSession, launcher: str, workers: int, work: Work) -> None:
     conf = spark.sparkContext.getConf()
     threads = max(int(float(conf.get("spark.task.cpus", "1"))), 1)
-    gpus = float(conf.get("spark.task.resource.gpu.amount", "0")) > 0
+    gpus = _gpus_per_task(spark) > 0
     log.info("Training on %d %s workers, with the %s launcher.", workers, "GPU" if gpus else "CPU", launcher)
     try:
         if launcher == "horovod":

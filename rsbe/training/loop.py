@@ -36,9 +36,9 @@ class Feed:
     def steps_per_epoch(self, settings: Settings) -> int:
         return -(-len(self.training) // settings.batch_size)
 
-    def batches(self, settings: Settings, rng: np.random.Generator) -> Iterator[Examples]:
+    def batches(self, settings: Settings, rng: np.random.Generator, workers: WorkerGroup = ALONE) -> Iterator[Examples]:
         """One epoch."""
-        for window in self.training.windows(rng, settings.batch_size):
+        for window in self.training.windows(rng, settings.batch_size, workers.read_in_turns):
             yield from shuffled_batches(window, settings, rng)
 
 
@@ -79,7 +79,7 @@ def _run_epoch(learner: Learner, feed: Feed, settings: Settings, workers: Worker
     pause = 0.1 if sys.stderr.isatty() else 10  # In a log file, every redrawing of the bar stays.
     steps = feed.steps_per_epoch(settings)
     for batch in tqdm(
-        feed.batches(settings, rng),
+        feed.batches(settings, rng, workers),
         f"Epoch {progress.epoch}",
         steps,
         leave=False,

@@ -1,6 +1,7 @@
 """The workers that train together. Adding up a tensor is all that the loop asks of a launcher."""
 
-from collections.abc import Callable, Sequence
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,23 @@ class WorkerGroup:
         if self.add_in_place:
             self.add_in_place(tensor)
         return tensor.item()
+
+    def read_in_turns(self, shards: Iterable[Iterable[Examples]]) -> Iterator[Examples]:
+        """The pieces of every shard, in order. One worker reads each shard, and sends its pieces to the others.
+
+        So all take the same batches as one worker would, and none runs out first.
+        """
+        for number, shard in enumerate(shards):
+            yield from shard if self.size == 1 else self._broadcast(shard if number % self.size == self.rank else ())
+
+    def _broadcast(self, pieces: Iterable[Examples]) -> Iterator[Examples]:
+        """All but one of the workers have no pieces, and add zeros."""
+        assert self.add_in_place
+        own = map(pickle.dumps, pieces)
+        while size := int(self.total(len(sent := next(own, b"")))):
+            message = torch.frombuffer(bytearray(sent or size), dtype=torch.uint8).to(self.device)
+            self.add_in_place(message)
+            yield pickle.loads(message.cpu().numpy().data)
 
     def add_gradients(self, dense: Sequence[Tensor], words: Tensor, batch_ids: Ids) -> None:
         """Sum every worker's gradients in one message.

@@ -56,10 +56,21 @@ def largest_gap(*folders):
     return max(abs(first[name] - second[name]).max() for name in first)
 
 
+@pytest.mark.parametrize("amount", ["0.25", "2"])
+def test_a_share_of_a_gpu_or_several_are_refused_before_any_work(spark, command, synthetic, tmp_path, request, amount):
+    synthetic(20).to_csv(tmp_path / "in.csv")
+    conf, key = spark.sparkContext._conf._jconf, "spark.task.resource.gpu.amount"
+    conf.set(key, amount)
+    request.addfinalizer(lambda: conf.remove(key))
+    printed = command("train", "--input", tmp_path / "in.csv", "--output", tmp_path / "out", "--workers", 2, code=2)
+    assert f"{key} is {amount}. Set it to 1." in printed
+
+
 @pytest.mark.parametrize("launcher", LAUNCHERS)
-def test_two_workers_give_one_workers_weights_for_a_stack(spark, command, synthetic, small, tmp_path, launcher):
+@pytest.mark.parametrize("architecture", ["rsbe", "cnn-rnn-lstm"])
+def test_two_workers_give_one_workers_weights(spark, command, synthetic, small, tmp_path, launcher, architecture):
     synthetic(300).to_csv(tmp_path / "in.csv")
-    (tmp_path / "recipe.yaml").write_text(json.dumps(small | NO_DROPOUT | {"architecture": "cnn-rnn-lstm"}))
+    (tmp_path / "recipe.yaml").write_text(json.dumps(small | NO_DROPOUT | {"architecture": architecture}))
     recipe = "--config", tmp_path / "recipe.yaml"
     command("prepare", "--input", tmp_path / "in.csv", "--output", tmp_path / "prepared", *recipe)
     command("train", "--input", tmp_path / "prepared", "--output", tmp_path / "one", *recipe)
