@@ -29,7 +29,11 @@ def named_network(shape: NetworkConfig, *_: object) -> nn.Module:
 
 
 def start(
-    corpus: SplitCorpus, settings: Settings, unlabelled: list[str] | None = None, make: MakeNetwork = named_network
+    corpus: SplitCorpus,
+    settings: Settings,
+    unlabelled: list[str] | None = None,
+    make: MakeNetwork = named_network,
+    own_encoder: dict[str, torch.Tensor] | None = None,
 ) -> tuple[NetworkConfig, Reader, nn.Module]:
     """The network's sizes, its reader and the network. Words may be added after the corpus's own, whose ids stay."""
     own, sample, stages = corpus.reader, corpus.training.sample(), stages_of(settings)
@@ -44,7 +48,7 @@ def start(
         torch.manual_seed(settings.seed)
         network = make(shape, vocabulary, sample)
         initialise(network, vectors)
-        network.load_state_dict(encoder, strict=False)
+        network.load_state_dict(own_encoder or encoder, strict=False)
         stages.begin(network, sample.reviews)
     return shape, reader, network
 

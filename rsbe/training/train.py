@@ -22,6 +22,7 @@ from rsbe.datasets.labels import Labelled
 from rsbe.datasets.splits import text_numbers
 from rsbe.errors import RsbeError
 from rsbe.io.paths import StoragePath
+from rsbe.kernels.threads import without_spinning_threads
 from rsbe.model.card import with_card
 from rsbe.model.folder import HeldOut, Model
 from rsbe.networks.architectures import build
@@ -32,7 +33,7 @@ from rsbe.text.tokenise import Tokenised, tokenise
 from rsbe.text.vocabulary import known_share, word_counts
 from rsbe.training.adapt import adapt
 from rsbe.training.checkpoint import Checkpoint
-from rsbe.training.learner import Learner
+from rsbe.training.learner import Learner, use_fast_scans
 from rsbe.training.loop import Feed, fit
 from rsbe.training.stages import stages_of
 from rsbe.training.start import MakeNetwork, named_network, start
@@ -50,6 +51,7 @@ class Work:
     settings: Settings
     checkpoint: Checkpoint
 
+    @without_spinning_threads()
     def __call__(self, workers: WorkerGroup) -> None:
         if not self.checkpoint.place.exists():
             raise RsbeError(f"A worker cannot see {self.checkpoint.place}. Use storage that every node shares.")
@@ -94,6 +96,7 @@ def train_model(
     return train_corpus(corpus, settings, unlabelled, checkpoint)
 
 
+@without_spinning_threads()
 def train_corpus(
     corpus: SplitCorpus,
     settings: Settings,
@@ -118,9 +121,13 @@ def train_network(
     make: MakeNetwork = named_network,
     checkpoint: Checkpoint | None = None,
     launch: Launch | None = None,
+    encoder: dict[str, torch.Tensor] | None = None,
 ) -> Trained:
-    """Fit a network, here or on the workers that `launch` starts. `make` may bring a network of its own."""
-    shape, reader, network = start(corpus, settings, unlabelled, make)
+    """Fit a network, here or on the workers that `launch` starts.
+
+    `make` may bring a network of its own, and `encoder` first weights in place of the distilled encoder's.
+    """
+    shape, reader, network = start(corpus, settings, unlabelled, make, encoder)
     feed = Feed(corpus.training, corpus.stopping.read_by(reader))
     if launch and checkpoint:
         if not checkpoint.load():
@@ -128,7 +135,8 @@ def train_network(
         launch(Work(feed, shape, settings, checkpoint))
     with torch.random.fork_rng(devices=[]):  # After a launch this only loads the workers' result.
         progress = fit(network, feed, settings, WorkerGroup(device=settings.device), checkpoint)
-    stages_of(settings).finish(network.cpu(), feed, settings)
+    use_fast_scans(network.cpu(), "cpu")  # The linear term and the calibration are fitted there.
+    stages_of(settings).finish(network, feed, settings)
     record = {
         **corpus.record,
         "training_rows": len(feed.training),

@@ -1,6 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import rsbe
 from rsbe.calibration.probability import calibrate
@@ -202,3 +206,12 @@ def test_two_samples_of_one_site_stand_for_it_once():
 
     assert list(read(pd.concat([sample("a", 10, 1_000), sample("b", 40, 1_000)])).weights) == pytest.approx([20] * 50)
     assert read(pd.concat([sample("a", 10, 1_000), sample("b", 10, 3_000)])).weights.sum() == pytest.approx(4_000)
+
+
+def test_torch_has_one_thread_while_training_and_gets_the_others_back(synthetic, small, request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(3)
+    seen = set()
+    with register_optimizer_step_post_hook(lambda *_: seen.add(torch.get_num_threads())):
+        rsbe.train(synthetic(200), **small | {"epochs": 1})
+    assert (seen, torch.get_num_threads()) == ({1}, 3)
