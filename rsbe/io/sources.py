@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import logging
 import lzma
 import zipfile
@@ -89,6 +90,8 @@ class InputFile:
     def open(self) -> Iterator[IO[bytes]]:
         with ExitStack() as stack:
             stream = stack.enter_context(self.place.open())
+            if self.place.origin:  # The `readline` of fsspec's remote files takes no limit.
+                stream = stack.enter_context(io.BufferedReader(stream))
             if self.member:
                 stream = stack.enter_context(stack.enter_context(zipfile.ZipFile(stream)).open(self.member))
             yield stack.enter_context(through_compression(stream, self._name, "rb"))
@@ -114,12 +117,12 @@ def find_sources(place: StoragePath, kind: str | None = None) -> list[InputFile]
     if not roots:
         raise RsbeError(f"There is no file or folder at {place}.")
     base = base_folder(place).path
-    files = {path for root in roots for path in place.fs.find(root) or [root] * place.fs.isfile(root)}
+    sizes = {path: size for root in roots for path, size in _file_sizes(place.at(root)).items()}
     sources = [
         each
-        for path in sorted(files)
+        for path, size in sorted(sizes.items())
         if path == place.path or not _is_clutter(path.removeprefix(base))
-        for each in _unzipped(InputFile(place.at(path), place.fs.size(path), _partitions(path.removeprefix(base))))
+        for each in _unzipped(InputFile(place.at(path), size, _partitions(path.removeprefix(base))))
     ]
     tables = [source for source in sources if source.kind]
     if kind:
@@ -134,6 +137,18 @@ def find_sources(place: StoragePath, kind: str | None = None) -> list[InputFile]
     if skipped := sorted(set(map(str, sources)) - set(map(str, tables))):
         log.warning("Skipped %d entries that are not table files, such as %s.", len(skipped), skipped[0])
     return [_by_content(table) for table in tables]
+
+
+def _file_sizes(root: StoragePath) -> dict[str, int]:
+    """The size of each file at or under a path, from one listing. Hadoop's markers of folders are left out."""
+    if root.fs.isfile(root.path):
+        return {root.path: root.fs.size(root.path)}
+    listed = root.fs.find(root.path, detail=True)
+    return {
+        path: root.fs.size(path) if about.get("islink") else about["size"]
+        for path, about in listed.items()
+        if not path.endswith("/")
+    }
 
 
 def _by_content(source: InputFile) -> InputFile:

@@ -2,7 +2,10 @@ import datetime
 import errno
 import gzip
 import json
+import ntpath
+import os
 import stat
+from types import SimpleNamespace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -168,3 +171,19 @@ def test_an_unwritable_folder_is_found_before_any_work(tmp_path, monkeypatch):
     monkeypatch.setattr(StoragePath, "write", refuse)  # Modes do not stop root.
     with pytest.raises(RsbeError, match="Read-only file system"):
         Result(str(tmp_path / "a.csv"), NO_INPUT, False)
+
+
+def test_a_result_is_written_and_replaced_with_the_os_module_of_windows(read, tmp_path, monkeypatch):
+    windows = SimpleNamespace(
+        **{name: getattr(os, name) for name in ("fspath", "link", "strerror")},
+        name="nt",
+        sep="\\",
+        path=SimpleNamespace(realpath=ntpath.normpath, dirname=ntpath.dirname),
+    )
+    monkeypatch.setattr("rsbe.io.paths.os", windows)
+    monkeypatch.chdir(tmp_path)
+    for name in ("a.csv", "a.csv", "a", "a"):
+        write(tmp_path / name)
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".a.csv.rsbe.json", "a", "a.csv"]
+    on_a_drive = StoragePath.of(tmp_path).at("C:/scores")
+    assert (on_a_drive.for_spark, str(on_a_drive.parent)) == ("file:///C:/scores", "C:/")
