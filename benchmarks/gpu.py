@@ -14,7 +14,7 @@ from rsbe.arrays import Floats
 from rsbe.calibration.threshold import sigmoid
 from rsbe.config import make_settings
 from rsbe.datasets.batches import Examples
-from rsbe.kernels.gpu import on_gpu
+from rsbe.kernels.gpu import for_gpu_scoring
 from rsbe.scoring.forward import log_odds
 from rsbe.scoring.scorer import reference_network
 from rsbe.text.reviews import Reviews
@@ -36,9 +36,10 @@ def main(device: str = "cuda") -> None:
     cudnn = packed_lstm(reference_network(model).to(device)).to(device)
     with torch.no_grad():
         contenders = {
-            "ours": partial(_scores, on_gpu(reference_network(model), device), reviews),
+            "ours": partial(_scores, for_gpu_scoring(reference_network(model), device), reviews),
             **{
-                f"packed nn.LSTM, batches of {size}": partial(in_batches, cudnn, reviews, size) for size in (256, 2_048)
+                f"packed nn.LSTM, batches of {size}": partial(in_batches, cudnn, reviews, size)
+                for size in (256, 2_048, 8_192)
             },
         }
         check_same_model(_scores(reference_network(model), reviews), contenders)

@@ -141,5 +141,6 @@ class _Scan(torch.autograd.Function):
 
 
 def fused_scan(layer: Recurrent, inputs: Sequences, mask: Tensor) -> Tensor:
-    states: Tensor = _Scan.apply(inputs.vectors, layer.state.weight, mask, layer, inputs)
+    projected = inputs.map(layer.input)
+    states: Tensor = _Scan.apply(projected.vectors, layer.state.weight, mask, layer, projected)
     return states if layer.every_state else last_states(layer, inputs, states)

@@ -1,4 +1,4 @@
-"""The one recurrent scan, for scoring and training. It must equal `models.recurrent.reference_scan`.
+"""The one recurrent scan, for scoring and training. It must equal `networks.recurrent.reference_scan`.
 
 Why it is fast: a few sequences run side by side in lanes, and a lane that finishes takes the next sequence, so
 there is no padding. The weights and states never leave the cache, and Python is not entered between steps.
@@ -206,7 +206,7 @@ def scan(
     """The layer's states, where `table[rows[t]]` is token t's x W^x + b.
 
     Training passes the dropout `mask` and a `trace` to fill, and gets every state back.
-    With `part_lengths`, the states are pooled on the way, as `models.plus.Pooled` pools them.
+    With `part_lengths`, the states are pooled on the way, as `networks.plus.Pooled` pools them.
     """
     hidden, every_state = layer.hidden_size, layer.every_state or trace is not None
     if part_lengths is None:

@@ -75,7 +75,7 @@ class RsbePlus(nn.Module):
         """[batch]: the log-odds of a fake."""
         parts, whole, attention = self._attend(reviews)
         pooled = torch.cat([attention[:, :, None] * parts, whole], dim=1).flatten(1)
-        scores: Tensor = self.output(pooled).squeeze(1).float() + self.ngrams(reviews)
+        scores: Tensor = self.output(pooled).squeeze(1).float() + self.ngrams(reviews).to(pooled.device)
         if self.training:
             return scores
         return scores * (torch.from_numpy(reviews.lengths).to(scores) / self.short_length).clamp(max=1)

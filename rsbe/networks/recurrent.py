@@ -41,9 +41,9 @@ def by_time(inputs: Sequences, reverse: bool) -> tuple[Ints, Ints, list[int]]:
 
 
 def reference_scan(layer: "Recurrent", inputs: Sequences, mask: Tensor) -> Tensor:
-    """Run the cell along each sequence. `inputs` holds x W^x + b, and `mask` the recurrent dropout."""
+    """Run the cell along each sequence. `mask` is the recurrent dropout, [sequences, hidden]."""
     order, positions, running = by_time(inputs, layer.reverse)
-    steps = inputs.vectors[inputs.indices(inputs.rows[positions])].float().split(running)
+    steps = layer.input(inputs.vectors)[inputs.indices(inputs.rows[positions])].float().split(running)
     mask = mask[inputs.indices(order)]
     state = memory = torch.zeros_like(mask)
     states = []
@@ -86,4 +86,4 @@ class Recurrent(nn.Module):
     def forward(self, inputs: Sequences) -> Tensor:
         # One mask a sequence, the same at every step (Gal and Ghahramani).
         mask = self.recurrent_dropout(self.state.weight.new_ones(len(inputs.lengths), self.hidden_size))
-        return self.scan(self, inputs.map(self.input), mask)
+        return self.scan(self, inputs, mask)

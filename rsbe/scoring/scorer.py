@@ -14,7 +14,7 @@ from rsbe.calibration.length import evened
 from rsbe.calibration.threshold import sigmoid
 from rsbe.columns import EVIDENCE, SCORE_COLUMNS
 from rsbe.errors import RsbeError
-from rsbe.kernels.gpu import on_gpu
+from rsbe.kernels.gpu import for_gpu_scoring
 from rsbe.kernels.matmul import INTEGERS_ARE_FASTER
 from rsbe.kernels.tuned import tune
 from rsbe.model.folder import Model
@@ -57,7 +57,7 @@ class Scorer:
         network = reference_network(model)
         if self.path in ("integer", "fp32"):
             network = tune(network, len(model.words), self.path == "integer")
-        self._network = on_gpu(network, self.path) if self.path.startswith("cuda") else network
+        self._network = for_gpu_scoring(network, self.path) if self.path.startswith("cuda") else network
 
     def score(self, texts: Sequence[str | None], explain: bool = False) -> pd.DataFrame:
         sizes = np.array([len(text or "") + 20 for text in texts], np.int64)
