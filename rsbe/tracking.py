@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 from contextlib import nullcontext
-from importlib.metadata import version
+from importlib.metadata import requires, version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,6 +39,15 @@ def log_run(model: Model) -> None:
         log.warning("Could not log the run to MLflow: %s", error)
 
 
+def _requirements() -> list[str]:
+    """rsbe's dependencies, as installed. rsbe is on no package index, so its own name would fetch a stranger's."""
+    from packaging.requirements import Requirement
+    from packaging.version import Version
+
+    needed = (each for each in map(Requirement, requires("rsbe") or ()) if not each.marker)
+    return [f"{each.name}=={Version(version(each.name)).public}" for each in needed]
+
+
 def _log_run(model: Model) -> str:
     import mlflow
     from mlflow.models import ModelSignature
@@ -49,6 +58,11 @@ def _log_run(model: Model) -> str:
     signature = ModelSignature(
         Schema([ColSpec("string", "text")]), Schema([ColSpec(kind, name) for name, kind in outputs.items()])
     )
+    if mlflow.__version__.startswith("2."):  # Databricks 15.4 and 16.4 have it.
+        # It puts the folders inside `code_paths` on sys.path too, where ours would hide other packages.
+        contents: dict[str, Any] = {"artifact_path": "model"}
+    else:
+        contents = {"name": "model", "code_paths": [str(Path(__file__).parent)]}
     with nullcontext() if mlflow.active_run() else mlflow.start_run(), tempfile.TemporaryDirectory() as folder:
         mlflow.log_params({**model.training["settings"], "model_id": model.id})
         for epoch, loss in enumerate(model.training.get("stopping_losses", []), 1):
@@ -58,11 +72,11 @@ def _log_run(model: Model) -> str:
         )
         model.save(Path(folder, _FOLDER))
         logged = mlflow.pyfunc.log_model(
-            "model",
+            **contents,
             loader_module=__name__,
             data_path=str(Path(folder, _FOLDER)),
             signature=signature,
-            pip_requirements=[],  # rsbe is on no package index, so a requirement by name would fetch a stranger's.
+            pip_requirements=_requirements(),
             metadata={"rsbe_version": version("rsbe")},
         )
     return str(logged.model_uri)
@@ -84,13 +98,20 @@ def open_model(address: str | os.PathLike[str] | None) -> Model:
 
 
 class _Pyfunc:
+    """A logged model, as `mlflow.pyfunc` calls it."""
+
     def __init__(self, folder: str) -> None:
         from rsbe.scoring.scorer import Scorer
 
         self._scorer = Scorer(Model.load(folder))
 
     def predict(self, table: "pd.DataFrame", params: Any = None) -> "pd.DataFrame":
-        return self._scorer.score(table["text"].fillna("").tolist()).set_axis(table.index)
+        texts = table["text"]
+        if len(texts) == 1 and isinstance(texts.iloc[0], list):  # MLflow makes one row of {"text": ["a", "b"]}.
+            scores = self._scorer.score(texts.iloc[0])
+        else:
+            scores = self._scorer.score(texts.fillna("").tolist()).set_axis(table.index)
+        return scores.fillna({"flagged": False})  # `spark_udf` fails on a boolean column with a null.
 
 
 _load_pyfunc = _Pyfunc  # The name that mlflow.pyfunc.load_model looks for.
