@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from rsbe.cli import main
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
-os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
+os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
 
 SMALL = {"embedding_size": 24, "hidden_size": 16, "dense_size": 16, "epochs": 8, "dropout": 0.1, "word_dropout": 0.1}
 COMMON = "the a we it was room hotel staff bed stay night and very had our for with in to of".split()
@@ -81,3 +82,9 @@ def command(capsys):
         return printed.out + printed.err
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"spark", "connect", "cluster"} & set(item.fixturenames) or item.path.parent.name == "spark":
+            item.add_marker("spark")
