@@ -3,7 +3,9 @@
 Each command is a module here. Its `run` returns the text to print, and it imports only what it needs.
 """
 
+import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import ExitStack
 from importlib import import_module
@@ -13,10 +15,19 @@ from rsbe.console import showing_log
 from rsbe.errors import RsbeError
 
 
+def _start_spark_for_yarn(arguments: Namespace, cleanup: ExitStack) -> None:
+    """YARN's cluster mode fails a driver that has no SparkContext after 100 seconds, or that ends without one."""
+    if "SPARK_YARN_STAGING_DIR" in os.environ:  # Spark sets it in YARN's containers, so not for a client's driver.
+        from rsbe.spark.session import spark_session
+
+        cleanup.enter_context(spark_session(arguments.master, dict(arguments.conf)))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     try:
         with showing_log(), ExitStack() as cleanup:
+            _start_spark_for_yarn(arguments, cleanup)
             print(import_module(f"rsbe.cli.{arguments.command}").run(arguments, cleanup))
     except RsbeError as error:
         print(f"rsbe: {error}", file=sys.stderr)

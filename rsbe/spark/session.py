@@ -49,6 +49,11 @@ def cores(spark: SparkSession) -> int:
 
 def first_lines(error: Exception) -> str:
     """The cause, without the stack traces of Java and Python around it."""
+    if missing := re.search(r"ModuleNotFoundError: No module named '(\w+)", str(error)):
+        return (
+            f"The executors' Python has no module {missing[1]!r}. Install rsbe and its dependencies on every node, or "
+            "send a packed environment with --archives, and point PYSPARK_PYTHON at that Python."
+        )
     noise = ("\t", " ", "An error occ", "Traceback", "JVM stacktrace", "Driver stacktrace")
     lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith(noise)]
     # What a Python worker raised stands under its traceback.

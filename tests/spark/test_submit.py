@@ -1,5 +1,9 @@
 """Whole processes, as users start them."""
 
+import os
+import subprocess
+import sys
+import sysconfig
 import time
 
 import pandas as pd
@@ -42,3 +46,26 @@ def test_a_killed_driver_leaves_the_earlier_result(arguments, tmp_path, spark, c
     assert {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()} == earlier
     command("score", *arguments)
     assert sorted(pd.read_parquet(tmp_path / "out").id) == list(range(60_000))
+
+
+def run_in(folder, environment, *arguments):
+    command = [sys.executable, "-m", "rsbe", *map(str, arguments), "--output", "out"]
+    return subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
+
+
+def test_in_yarn_s_cluster_mode_spark_starts_before_the_input_is_looked_at(tmp_path):
+    events = "--conf", "spark.eventLog.enabled=true", "--conf", f"spark.eventLog.dir={tmp_path}"
+    ended = run_in(tmp_path, {"SPARK_YARN_STAGING_DIR": str(tmp_path)}, "train", "--input", "missing.csv", *events)
+    assert "no file or folder" in ended.stderr
+    assert list(tmp_path.glob("*local-*"))
+
+
+def test_executors_without_rsbe_are_named_as_the_cause(tmp_path, model_folder):
+    # Without `site`, Python finds the libraries but not an editable install.
+    (python := tmp_path / "python").write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+    python.chmod(0o755)
+    environment = {"PYSPARK_PYTHON": str(python), "PYTHONPATH": sysconfig.get_path("purelib")}
+    source = "--input", ROOT / "demo" / "reviews.csv", "--model", model_folder
+    ended = run_in(tmp_path, environment, "score", *source, "--master", "local[1]")
+    assert ended.returncode == 1
+    assert "The executors' Python has no module 'rsbe'. Install rsbe" in ended.stderr
