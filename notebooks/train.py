@@ -36,3 +36,11 @@ run(["train", "--input", prepared, "--output", model, "--workers", get("workers"
 # COMMAND ----------
 
 run(["evaluate", "--input", get("test_table"), "--model", model, *labels])
+
+# COMMAND ----------
+
+# MAGIC %md The test reviews, scored and investigated with the new model, as a moderator would see them.
+
+# COMMAND ----------
+
+run(["report", "--input", get("test_table"), "--model", model, "--output", f"{model}-report.html"])
