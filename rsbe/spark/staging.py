@@ -11,6 +11,7 @@ from pyspark.sql.types import NullType
 from rsbe.errors import RsbeError
 from rsbe.io.paths import StoragePath
 from rsbe.spark.session import first_lines, is_connect
+from rsbe.spark.tables import table_writer
 
 
 class Staging:
@@ -36,7 +37,7 @@ class Staging:
             return spark.read.schema(stored.schema).parquet((self._folder / name).for_spark_to_read)
         self._tables.append((frame, self._prefix + name))
         try:
-            stored.write.saveAsTable(self._prefix + name)
+            table_writer(stored).saveAsTable(self._prefix + name)
         except AnalysisException as error:
             raise RsbeError(
                 f"On Spark Connect, rsbe keeps its working rows in tables, and cannot create one: {first_lines(error)} "

@@ -24,6 +24,7 @@ from rsbe.io.write import ROW, batches_in_order
 from rsbe.spark.corpus import SparkCorpus
 from rsbe.spark.expressions import column
 from rsbe.spark.session import first_lines
+from rsbe.spark.tables import table_writer
 from rsbe.spark.transfer import arrow_schema, spark_schema, to_spark
 
 _TRANSACTIONAL = ("delta", "iceberg")
@@ -123,9 +124,10 @@ def table_record(spark: SparkSession, name: str) -> dict[str, Any]:
 
 
 class TableOutput(Output):
+    """A catalog table. A new one has the catalog's default format, and an earlier one keeps its own."""
+
     def __init__(self, spark: SparkSession, name: str, source: Input, overwrite: bool, append: bool, kind: str) -> None:
         self._spark, self._name, self._kind, self._exists = spark, name, kind, spark.catalog.tableExists(name)
-        self._format = None if source.sources else source.format
         self.appending = append and self._exists
         if not self._exists:
             return
@@ -161,13 +163,13 @@ class TableOutput(Output):
 
     def _replace(self, frame: DataFrame) -> None:
         if not self._exists:
-            frame.write.saveAsTable(self._name, self._format)
+            table_writer(frame).saveAsTable(self._name)
         elif (provider := self._provider()) in _TRANSACTIONAL:
-            frame.write.saveAsTable(self._name, provider, "overwrite", overwriteSchema="true")
+            table_writer(frame).saveAsTable(self._name, provider, "overwrite", overwriteSchema="true")
         else:  # Spark would drop the table first, and a failed run would leave nothing.
             schema = self._name.rpartition(".")[0]
             new, old = (f"{schema}.rsbe_{role}_{uuid.uuid4().hex[:12]}" for role in ("new", "earlier"))
-            frame.write.saveAsTable(new, self._format)
+            table_writer(frame).saveAsTable(new, provider or None)
             self._spark.sql(f"ALTER TABLE {self._name} RENAME TO {old}")
             self._spark.sql(f"ALTER TABLE {new} RENAME TO {self._name}")
             self._spark.sql(f"DROP TABLE {old}")
