@@ -1,9 +1,10 @@
 """The second pass over the input, which turns its records into Arrow batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,10 +15,8 @@ from rsbe.io.formulas import restored_column
 from rsbe.io.parquet import ParquetReader
 from rsbe.io.records import Block, Broken, ReadOptions
 from rsbe.io.sources import InputFile
+from rsbe.io.splits import Split
 from rsbe.io.survey import Layout, records
-
-if TYPE_CHECKING:
-    pass
 
 # Columns of our own, which never reach the output.
 MALFORMED = "_rsbe_malformed"
@@ -50,11 +49,11 @@ class FileTable:
             if self.layout.rows and not any(field_text(batch, path).count() for batch in self.all_batches()):
                 raise RsbeError(f"No row has a field {path!r}. The keys in a dotted path must be spelled exactly.")
 
-    @property
+    @cached_property
     def _text_holders(self) -> list[str]:
         return [field_path(self.layout.schema.names, field)[0] for field in self.text_columns]
 
-    @property
+    @cached_property
     def _raw_column(self) -> list[str]:
         """The column, if any, that takes a broken record's raw text. Parquet has no broken records."""
         return [] if all(source.kind == "parquet" for source in self.sources) else self._text_holders[:1]
@@ -66,14 +65,29 @@ class FileTable:
         return pa.schema([*fields, *_OWN_FIELDS])
 
     def all_batches(self) -> Iterator[pa.RecordBatch]:
-        for source in range(len(self.sources)):
-            yield from self.batches(source)
+        return self.batches(self.layout.splits)
 
-    def batches(self, source: int) -> Iterator[pa.RecordBatch]:
-        """The rows of one source, in its order."""
-        file = self.sources[source]
-        for columns in self._parquet_columns(file) if file.kind == "parquet" else self._record_columns(source):
-            yield self._batch(source, columns)
+    def batches(self, splits: Iterable[Split]) -> Iterator[pa.RecordBatch]:
+        """The rows of these splits, in order. Small batches are merged, as each one costs its reader milliseconds."""
+        held: list[pa.RecordBatch] = []
+        rows = size = 0
+        for batch in chain.from_iterable(map(self._split_batches, splits)):
+            held.append(batch)
+            rows, size = rows + len(batch), size + batch.get_total_buffer_size()
+            if 2 * rows > _ROWS_AT_ONCE or size > _CHARACTERS_AT_ONCE:
+                yield from _merged(held)
+                held, rows, size = [], 0, 0
+        yield from _merged(held)
+
+    def _split_batches(self, split: Split) -> Iterator[pa.RecordBatch]:
+        file, rows = self.sources[split.source], 0
+        for columns in self._parquet_columns(file) if file.kind == "parquet" else self._record_columns(split):
+            batch = self._batch(split.source, columns)
+            if split.rows is not None and rows + len(batch) >= split.rows:
+                yield batch.slice(0, split.rows - rows)
+                return
+            rows += len(batch)
+            yield batch
 
     def _parquet_columns(self, file: InputFile) -> Iterator[dict[str, pa.Array]]:
         try:
@@ -83,10 +97,11 @@ class FileTable:
         except (OSError, ValueError) as error:
             raise RsbeError(f"Cannot read {file}: {error}.") from None
 
-    def _record_columns(self, source: int) -> Iterator[dict[str, pa.Array]]:
-        spelling, rows, characters = self.layout.spellings[source], [], 0
+    def _record_columns(self, split: Split) -> Iterator[dict[str, pa.Array]]:
+        spelling, rows, characters = self.layout.spellings[split.source], [], 0
         raw = [spelling.get(name, name) for name in self._raw_column]
-        for record in records(self.sources[source], replace(self.options, encoding=self.layout.encodings[source])):
+        options = replace(self.options, encoding=self.layout.encodings[split.source])
+        for record in records(self.sources[split.source], options, split):
             if isinstance(record, Broken):
                 record = dict.fromkeys(raw, record.text) | {MALFORMED: True}
             if isinstance(record, dict):
@@ -96,8 +111,7 @@ class FileTable:
                 yield self._typed(rows, spelling)
                 rows, characters = [], 0
             if isinstance(record, Block):
-                cells = zip(record.names, zip(*record.rows, strict=True), strict=True)
-                yield {name: pa.array(column, pa.string()) for name, column in cells}
+                yield record.columns()
         if rows:
             yield self._typed(rows, spelling)
 
@@ -130,6 +144,10 @@ class FileTable:
             except pa.ArrowException as error:
                 raise RsbeError(f"The column {own!r} of {file} does not fit the other files' type: {error}.") from None
         return pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+
+
+def _merged(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    return batches if len(batches) < 2 else pa.Table.from_batches(batches).combine_chunks().to_batches()
 
 
 def _converted(column: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -1,16 +1,18 @@
 """CSV and TSV. Every value stays the string that it was."""
 
 import csv
+import io
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import IO
 
 from rsbe.io import limits
-from rsbe.io.dialect import WELL_QUOTED, Dialect
+from rsbe.io.dialect import Dialect
 from rsbe.io.header import TOTALS, is_total
 from rsbe.io.records import (
     Block,
+    Bookmark,
     Broken,
     Doubt,
     Header,
@@ -22,38 +24,95 @@ from rsbe.io.records import (
     not_in,
     undecoded,
 )
+from rsbe.io.splits import Split
+from rsbe.io.well_formed import WellFormed, count_well_formed
 
 _LINES_AT_ONCE = 2_000
 _CHARACTERS_AT_ONCE = 8_000_000
+_CHUNK_CHARACTERS = 1_000_000
+_LINES_TO_CLOSE_A_QUOTE = 200
 
 
-def read(stream: IO[bytes], options: ReadOptions) -> Records:
+def read(stream: IO[bytes], options: ReadOptions, split: Split | None = None) -> Records:
+    """The header and the records. A `split` from an earlier reading says where to start, and what is known already."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_CHARACTERS))
-    lines = lines_of(decoded(stream, options.encoding))
+    text = _Text(decoded(stream, options.encoding))
+    lines = lines_of(text.readline)
     top = _some(lines)
+    if not (dialect := (split and split.dialect) or _dialect_of(top, options)):
+        return
+    names = column_names(dialect.header)
+    skipped_rows = sum(bool(line.strip(f"{dialect.separator} \r\n")) for line in top[: dialect.header_start])
+    yield Header(names, skipped_rows, dialect)
+    if start := split and split.start:
+        text.file.seek(int(start.position))
+        del top[dialect.body_start :]
+    parser = _Parser(top, lines, dialect, options.encoding)
+    parser.has_short_rows = bool(start and start.has_short_rows)
+    while True:
+        while parser.is_idle and (chunk := text.next_chunk(not dialect.unquoted)):
+            end = str(text.file.tell())
+            if not (rows := split.checked.get((end, len(chunk))) if split else count_well_formed(chunk, dialect)):
+                text.put_back(chunk)
+                break
+            if not split:  # Only the survey reports lines.
+                parser.pass_over(chunk)
+            yield Block(names, WellFormed(chunk, dialect, rows))
+            yield Bookmark(end, len(chunk), rows, parser.has_short_rows)
+        if not parser.load():
+            return
+        yield from _in_blocks(names, parser.records())
+
+
+def _dialect_of(top: list[str], options: ReadOptions) -> Dialect | None:
+    """None for an empty file."""
     first = next((number for number, line in enumerate(top) if line.strip()), None)
     if first is None:
-        return
+        return None
     if undecoded(top[first]) or "\0" in top[first]:
         raise ValueError(f"line {first + 1} holds {not_in(options.encoding)}")
     dialect = Dialect.of(top, options)
     if undecoded("".join(dialect.header)):
         raise ValueError(f"its header holds {not_in(options.encoding)}")
-    names = column_names(dialect.header)
-    yield Header(names, sum(bool(line.strip(f"{dialect.separator} \r\n")) for line in top[: dialect.header_start]))
-    parser = _Parser(top, lines, dialect, options.encoding)
-    while parser.load():
-        rows: list[list[str]] = []
-        for found in parser.records():
-            if isinstance(found, list):
-                rows += found
-                continue
-            if rows and isinstance(found, Broken):
-                yield Block(names, rows)
-                rows = []
-            yield found
-        if rows:
+    return dialect
+
+
+def _in_blocks(names: list[str], parsed: Iterator[list[list[str]] | Broken | Doubt]) -> Records:
+    rows: list[list[str]] = []
+    for found in parsed:
+        if isinstance(found, list):
+            rows += found
+            continue
+        if rows and isinstance(found, Broken):
             yield Block(names, rows)
+            rows = []
+        yield found
+    if rows:
+        yield Block(names, rows)
+
+
+class _Text:
+    """A text file that is read by lines or by chunks. A chunk can be put back, to be read by lines."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self.file, self._held, self._held_size = file, io.StringIO(), 0
+
+    def readline(self, limit: int, /) -> str:
+        return self._held.readline(limit) or self.file.readline(limit)
+
+    def next_chunk(self, close_quotes: bool) -> str:
+        """Whole lines that probably end with a record, or '' while some that were put back are unread."""
+        if self._held.tell() < self._held_size:
+            return ""
+        parts = [self.file.read(_CHUNK_CHARACTERS), self.file.readline(limits.RECORD_CHARACTERS + 1)]
+        quotes = sum(part.count('"') for part in parts) if close_quotes else 0
+        while quotes % 2 and len(parts) < _LINES_TO_CLOSE_A_QUOTE and len(parts[-1]) < _CHUNK_CHARACTERS:
+            parts.append(self.file.readline(limits.RECORD_CHARACTERS + 1))
+            quotes += parts[-1].count('"')
+        return "".join(parts)
+
+    def put_back(self, chunk: str) -> None:
+        self._held, self._held_size = io.StringIO(chunk, newline=""), len(chunk)
 
 
 def _some(lines: Iterator[str]) -> list[str]:
@@ -74,7 +133,16 @@ class _Parser:
         self._lines, self._rest = top, rest
         self._at = dialect.body_start  # the next of `_lines` to parse
         self._dropped = 0  # the number of lines before `_lines`
-        self._has_short_rows = False
+        self.has_short_rows = False
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has parsed every line that it took."""
+        return self._at == len(self._lines)
+
+    def pass_over(self, text: str) -> None:
+        """Count lines that were read without it, so that messages name the right ones."""
+        self._dropped += text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
     def load(self) -> bool:
         """Move on to the next lines. False at the end of the file."""
@@ -125,10 +193,10 @@ class _Parser:
         where, width = f"line {self._dropped + self._at + 1}", self._width
         cells, taken = self._quoted()
         is_tsv = self._dialect.separator == "\t"
-        if (cells is not None or is_tsv) and self._are_records(taken):
+        if (cells is not None or is_tsv) and self._dialect.are_records(taken):
             if not is_tsv:
                 yield Doubt(where, "a quote opens there and closes in a later record. Both are read as text")
-            cells, taken = self._split(taken[0]), taken[:1]
+            cells, taken = self._dialect.split(taken[0]), taken[:1]
         elif cells is None or len(cells) != width:
             cells, taken = self._second_reading(cells, taken)
         self._at += len(taken)
@@ -146,7 +214,7 @@ class _Parser:
         elif len(cells) == width:
             yield [cells]
         elif self._ends_early(cells, raw):
-            self._has_short_rows = True
+            self.has_short_rows = True
             yield Doubt(where, "it has fewer fields than the header. The rest are read as empty")
             yield [cells + [""] * (width - len(cells))]
         else:
@@ -154,7 +222,7 @@ class _Parser:
 
     def _ends_early(self, cells: list[str], raw: str) -> bool:
         """Whether this is a whole record without its last, empty fields, which many programs leave out."""
-        is_cut_off = not raw.endswith(("\n", "\r", '"')) and not self._has_short_rows
+        is_cut_off = not raw.endswith(("\n", "\r", '"')) and not self.has_short_rows
         return len(cells) < self._width and not is_cut_off and self._dialect.fits(cells)
 
     def _second_reading(self, cells: list[str] | None, taken: list[str]) -> tuple[list[str] | None, list[str]]:
@@ -164,10 +232,10 @@ class _Parser:
             escaped, lines = self._quoted(escape="\\")
             if escaped is not None and len(escaped) == self._width:
                 return escaped, lines
-        swallowed_records = any(map(self._is_record, taken[1:-1]))
+        swallowed_records = any(map(self._dialect.is_record, taken[1:-1]))
         if cells is not None and len(cells) < self._width and not swallowed_records:
             return cells, taken
-        bare = self._split(line)
+        bare = self._dialect.split(line)
         # With commas, a quote that opens a field and is never closed is more likely a record that was cut off.
         if len(bare) == self._width and (self._dialect.separator == "\t" or line.count('"') % 2 == 0):
             return bare, [line]
@@ -182,7 +250,7 @@ class _Parser:
             # A line with a single quote closes a field. Without a bound on those, failures take quadratic time.
             while size < limits.RECORD_CHARACTERS and closed <= self._width:
                 if self._at + len(taken) == len(self._lines):
-                    self._lines += _some(self._rest)
+                    self._lines += islice(self._rest, 1)  # No more, so that the fast path can go on after it.
                     if self._at + len(taken) == len(self._lines):
                         return
                 taken.append(line := self._lines[self._at + len(taken)])
@@ -191,32 +259,6 @@ class _Parser:
                 closed += '"' in (line.replace('\\"', "") if escape else line).replace('""', "")
 
         try:
-            return self._fitted(next(self._reader(feed(), escape))), taken
+            return self._dialect.fitted(next(self._reader(feed(), escape))), taken
         except csv.Error:
             return None, taken
-
-    def _split(self, line: str) -> list[str]:
-        """A line's cells, where a quote that does not enclose a whole cell is text."""
-        cells = line.rstrip("\r\n").split(self._dialect.separator)
-        cells = [cell.lstrip(" ") for cell in cells] if self._dialect.spaced else cells
-        return self._fitted([cell[1:-1].replace('""', '"') if WELL_QUOTED.fullmatch(cell) else cell for cell in cells])
-
-    def _fitted(self, cells: list[str]) -> list[str]:
-        return cells[: self._width] if len(cells) > self._width and not any(cells[self._width :]) else cells
-
-    def _is_record(self, line: str) -> bool:
-        return self._width > 1 and line.count(self._dialect.separator) == self._width - 1
-
-    def _are_records(self, taken: list[str]) -> bool:
-        """Whether a quoted field over several lines is really whole records between two stray quotes."""
-        dialect, lines = self._dialect, [line for line in taken if line.strip("\r\n")]
-        if len(lines) < 2 or not all(map(self._is_record, lines)):
-            return False
-        if dialect.separator == "\t":  # It often has no quoting, but indented text starts with a tab.
-            return not any(line.startswith("\t") for line in lines)
-        rows = list(map(self._split, lines))
-        if dialect.shapes:
-            return all(dialect.fits(row) and any(row[column].strip() for column in dialect.shapes) for row in rows)
-        # Prose has a space after a comma, and one comma without it proves little.
-        is_prose = any(cell.startswith(" ") for row in rows for cell in row)
-        return not is_prose and not dialect.spaced and (len(lines) > 2 or self._width > 2)

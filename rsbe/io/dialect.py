@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from rsbe.columns import simplified
-from rsbe.io.header import ROWS_SEARCHED, could_be_header, header_position, text_header_position
+from rsbe.io.header import ROWS_SEARCHED, could_be_header, text_header_position, widest_header_position
 from rsbe.io.records import ReadOptions
 
-WELL_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_WELL_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _SEPARATORS = ",\t;|"
 _NO_SEPARATOR = "\0"
 _LONGEST_LINE_SEARCHED = 100_000
@@ -27,7 +27,7 @@ class Dialect:
     body_start: int
     spaced: bool  # as in "id, text"
     unquoted: bool  # whether a quote is always text
-    shapes: dict[int, re.Pattern[str]]  # what the values look like in the columns of ids, numbers and dates
+    shapes: dict[int, int]  # which of _SHAPES the values have, in the columns of ids, numbers and dates
 
     @staticmethod
     def of(lines: list[str], options: ReadOptions) -> "Dialect":
@@ -44,10 +44,42 @@ class Dialect:
             separator, header, start, len(lines) - len(body), spaced, unquoted, _shapes(header, rows, options)
         )
 
+    @property
+    def width(self) -> int:
+        return len(self.header)
+
     def fits(self, cells: list[str]) -> bool:
         """Whether these could be a record's first cells, and not a piece of a review or a footer."""
-        shaped = ((shape, cells[column]) for column, shape in self.shapes.items() if column < len(cells))
+        shaped = ((_SHAPES[shape], cells[column]) for column, shape in self.shapes.items() if column < len(cells))
         return all(not cell.strip() or shape.fullmatch(cell) for shape, cell in shaped)
+
+    def split(self, line: str) -> list[str]:
+        """A line's cells, where a quote that does not enclose a whole cell is text."""
+        cells = line.rstrip("\r\n").split(self.separator)
+        cells = [cell.lstrip(" ") for cell in cells] if self.spaced else cells
+        return self.fitted([cell[1:-1].replace('""', '"') if _WELL_QUOTED.fullmatch(cell) else cell for cell in cells])
+
+    def fitted(self, cells: list[str]) -> list[str]:
+        """The cells without empty ones past the header's last."""
+        return cells[: self.width] if len(cells) > self.width and not any(cells[self.width :]) else cells
+
+    def is_record(self, line: str) -> bool:
+        """Whether a line has as many separators as the header."""
+        return self.width > 1 and line.count(self.separator) == self.width - 1
+
+    def are_records(self, taken: list[str]) -> bool:
+        """Whether a quoted field over several lines is really whole records between two stray quotes."""
+        lines = [line for line in taken if line.strip("\r\n")]
+        if len(lines) < 2 or not all(map(self.is_record, lines)):
+            return False
+        if self.separator == "\t":  # It often has no quoting, but indented text starts with a tab.
+            return not any(line.startswith("\t") for line in lines)
+        rows = list(map(self.split, lines))
+        if self.shapes:
+            return all(self.fits(row) and any(row[column].strip() for column in self.shapes) for row in rows)
+        # Prose has a space after a comma, and one comma without it proves little.
+        is_prose = any(cell.startswith(" ") for row in rows for cell in row)
+        return not is_prose and not self.spaced and (len(lines) > 2 or self.width > 2)
 
 
 @dataclass(frozen=True)
@@ -75,17 +107,20 @@ class _Reading:
                 start = reader.line_num
         if not rows:
             return _Reading(separator, 0, [], False, True, 0)
-        position = header_position(rows, options)
+        named = text_header_position(rows, options)
+        position = widest_header_position(rows, options) if named is None else named
         agreeing = [len(row) == len(rows[position]) for row in rows[position + 1 :]]
-        names_text = text_header_position(rows, options) is not None
         agreement = sum(agreeing) / max(len(agreeing), 1)
-        return _Reading(separator, starts[position], rows[position], names_text, position == 0, agreement)
+        return _Reading(separator, starts[position], rows[position], named is not None, position == 0, agreement)
 
 
 def _find_header(lines: list[str], options: ReadOptions) -> tuple[str, int]:
     """The separator, and the line on which the header starts."""
     top = [line[:_LONGEST_LINE_SEARCHED] for line in lines]
-    readings = [_Reading.of(top, separator, options) for separator in _SEPARATORS]
+    whole = "".join(top)
+    readings = [_Reading.of(top, separator, options) for separator in _SEPARATORS if separator in whole]
+    if not any(each.names_text and len(each.header) > 1 for each in readings):  # It may be one column.
+        readings = [_Reading.of(top, separator, options) for separator in _SEPARATORS]
     # Reviews are full of commas and semicolons, so only a separator that the header itself shows is a candidate.
     tables = [
         each
@@ -123,17 +158,18 @@ def _is_unquoted(lines: list[str], separator: str, width: int) -> bool:
         return False
     rows = [line.rstrip("\r\n").split(separator) for line in lines if line.strip()]
     quoted = [cell for row in rows for cell in row if '"' in cell]
-    bare = sum(not WELL_QUOTED.fullmatch(cell) for cell in quoted)
+    bare = sum(not _WELL_QUOTED.fullmatch(cell) for cell in quoted)
     return all(len(row) == width and row[0] for row in rows) and 2 * bare > len(quoted)
 
 
-def _shapes(header: list[str], rows: list[list[str]], options: ReadOptions) -> dict[int, re.Pattern[str]]:
+def _shapes(header: list[str], rows: list[list[str]], options: ReadOptions) -> dict[int, int]:
     shapes, text_words = {}, options.text_words
     for column, name in enumerate(header):
         cells = [row[column] for row in rows if row[column].strip()]
         has_digits = 2 * sum(any(map(str.isdigit, cell[:40])) for cell in cells) > len(cells)
         if has_digits and simplified(name) not in text_words:
-            for shape in reversed(_SHAPES):
+            for number, shape in enumerate(_SHAPES):
                 if all(map(shape.fullmatch, cells)):
-                    shapes[column] = shape
+                    shapes[column] = number
+                    break
     return shapes

@@ -19,8 +19,12 @@ _WORDS_IN_PROSE = 3
 
 def header_position(rows: Sequence[Row], options: ReadOptions) -> int:
     """The row that names a text column, or else the first that is as wide as the table."""
-    if (position := text_header_position(rows, options)) is not None:
-        return position
+    position = text_header_position(rows, options)
+    return widest_header_position(rows, options) if position is None else position
+
+
+def widest_header_position(rows: Sequence[Row], options: ReadOptions) -> int:
+    """The first row that is as wide as the table, or one that has usual names."""
     width, words = _usual_width(rows), options.header_words
 
     def rank(row: Row) -> tuple[bool, bool, bool]:
@@ -33,18 +37,22 @@ def header_position(rows: Sequence[Row], options: ReadOptions) -> int:
 
 def text_header_position(rows: Sequence[Row], options: ReadOptions) -> int | None:
     """The fullest row that names a text column, as a title may name one too. None if no row does."""
-    width, text_words, words = _usual_width(rows), options.text_words, options.header_words
+    text_words = options.text_words
     naming = [
         number
         for number, row in enumerate(rows)
         if any(simplified(cell) in text_words and _heads(rows, number, column) for column, cell in enumerate(row))
     ]
 
+    if len(naming) < 2:
+        return naming[0] if naming else None
+    width, words = _usual_width(rows), options.header_words
+
     def rank(row: Row) -> tuple[int, int]:
         # A record with a stray separator must gain nothing by being wider than the table.
         return min(_filled(row) + (not row[0].strip()), width), _known(row, words) * could_be_header(row)
 
-    return max(naming, key=lambda number: rank(rows[number]), default=None)
+    return max(naming, key=lambda number: rank(rows[number]))
 
 
 def could_be_header(row: Row) -> bool:
@@ -58,6 +66,8 @@ def is_total(row: Row) -> bool:
 
 def _heads(rows: Sequence[Row], number: int, column: int) -> bool:
     """Whether a cell such as `review` is a column's name. In a record, it is a value under another header."""
+    if number == 0:
+        return True
     row = rows[number]
     least = min(_filled(row), max(len(row) - 1, 2), _usual_width(rows))
     as_full = [earlier for earlier in rows[:number] if _filled(earlier) >= least]

@@ -63,7 +63,7 @@ def _unwrapped(items: Iterator[tuple[str, str, Any]], options: ReadOptions) -> I
 
 
 def _lines(text: IO[str]) -> Iterator[tuple[str, str, Any]]:
-    for number, line in enumerate(lines_of(text), 1):
+    for number, line in enumerate(lines_of(text.readline), 1):
         if not line.isspace():
             try:
                 value = _decoder.decode(line.lstrip("\ufeff"))

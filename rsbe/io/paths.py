@@ -9,7 +9,7 @@ import stat
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from glob import has_magic
 from pathlib import Path
 from typing import Any
@@ -69,7 +69,7 @@ class StoragePath:
         return self.at(posixpath.join(self.path, name))
 
     def at(self, path: str) -> "StoragePath":
-        return replace(self, path=path)
+        return StoragePath(self._fs, path, self.origin, self.container)
 
     @property
     def fs(self) -> Any:

@@ -2,13 +2,19 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import IO, Any
+from functools import lru_cache
+from typing import IO, TYPE_CHECKING, Any
+
+import pyarrow as pa
 
 from rsbe.columns import USUAL_ROLES, USUAL_TEXT, simplified
 from rsbe.io import limits
+
+if TYPE_CHECKING:
+    from rsbe.io.dialect import Dialect
+    from rsbe.io.well_formed import WellFormed
 
 # Bytes that do not decode arrive as lone surrogates, so that one of them spoils one record and no more.
 UNDECODED = re.compile("[\ud800-\udfff]")
@@ -30,12 +36,22 @@ class ReadOptions:
     @property
     def text_words(self) -> Collection[str]:
         """The simplified names that a text column may have."""
-        return _words(self.text_columns) or _words(self.remembered) | USUAL_TEXT
+        return _text_words(self.text_columns, self.remembered)
 
     @property
     def header_words(self) -> Collection[str]:
         """The simplified names that show a row to be the header."""
-        return {*self.text_words, *_words(self.header_hints), *chain.from_iterable(USUAL_ROLES.values())}
+        return _header_words(_text_words(self.text_columns, self.remembered), self.header_hints)
+
+
+@lru_cache  # These two are asked for many times for each file.
+def _text_words(named: tuple[str, ...], remembered: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(_words(named) or _words(remembered) | USUAL_TEXT)
+
+
+@lru_cache
+def _header_words(text_words: frozenset[str], hints: tuple[str, ...]) -> frozenset[str]:
+    return text_words.union(_words(hints), *USUAL_ROLES.values())
 
 
 def _words(fields: Sequence[str]) -> set[str]:
@@ -46,6 +62,7 @@ def _words(fields: Sequence[str]) -> set[str]:
 class Header:
     names: list[str]
     skipped_rows: int = 0
+    dialect: "Dialect | None" = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +70,24 @@ class Block:
     """Many sound records at once, each with a string for every name."""
 
     names: list[str]
-    rows: list[list[str]]
+    rows: "list[list[str]] | WellFormed"
+
+    def columns(self) -> dict[str, pa.Array]:
+        if isinstance(self.rows, list):
+            arrays = [pa.array(cells, pa.string()) for cells in zip(*self.rows, strict=True)]
+        else:
+            arrays = self.rows.columns()
+        return dict(zip(self.names, arrays, strict=True))
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """The end of a well-formed chunk of a CSV or TSV file, from which another task can read on."""
+
+    position: str  # from `tell`, whose numbers can be too large for JSON
+    chunk_length: int
+    chunk_rows: int
+    has_short_rows: bool
 
 
 @dataclass(frozen=True)
@@ -81,7 +115,7 @@ class Doubt:
     remark: str
 
 
-Records = Iterator[Header | Block | Broken | Doubt | dict[str, Any]]
+Records = Iterator[Header | Block | Bookmark | Broken | Doubt | dict[str, Any]]
 
 
 def undecoded(text: str) -> bool:
@@ -97,8 +131,8 @@ def decoded(stream: IO[bytes], encoding: str | None) -> IO[str]:
     return io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape", newline="")
 
 
-def lines_of(text: IO[str]) -> Iterator[str]:
-    line = text.readline(limits.RECORD_CHARACTERS + 1).removeprefix("\ufeff")
+def lines_of(readline: Callable[[int], str]) -> Iterator[str]:
+    line = readline(limits.RECORD_CHARACTERS + 1).removeprefix("\ufeff")
     empty = 0
     while line:
         empty = 0 if line.strip(_NO_CONTENT) else empty + 1
@@ -106,7 +140,7 @@ def lines_of(text: IO[str]) -> Iterator[str]:
             limits.check("the number of characters in a record", len(line) + 1, limits.RECORD_CHARACTERS)
             limits.check("a run of empty lines", empty, limits.EMPTY_ROWS_IN_A_RUN)
         yield line
-        line = text.readline(limits.RECORD_CHARACTERS + 1)
+        line = readline(limits.RECORD_CHARACTERS + 1)
 
 
 def column_names(cells: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from glob import has_magic
 from pathlib import PurePosixPath
 from typing import IO, Any
@@ -69,20 +70,20 @@ class InputFile:
     def __str__(self) -> str:
         return f"{self.place} ({self.member})" if self.member else str(self.place)
 
-    @property
+    @cached_property
     def _name(self) -> str:
         return (self.member or self.place.name).lower()
 
-    @property
+    @cached_property
     def suffix(self) -> str:
         return table_suffix(self._name)
 
-    @property
+    @cached_property
     def kind(self) -> str:
         """Which reader it needs, or '' if none suits it."""
         return self.format or KINDS.get(self.suffix, "")
 
-    @property
+    @cached_property
     def packed(self) -> bool:
         return self.member is not None or bool(compression_of(self._name))
 

@@ -14,13 +14,15 @@ import pyarrow as pa
 from rsbe.columns import LABEL_SOURCE, refuse_own_names, simplified
 from rsbe.errors import RsbeError
 from rsbe.io import limits
+from rsbe.io.dialect import Dialect
 from rsbe.io.encoding import detect_encoding
 from rsbe.io.formulas import restored
 from rsbe.io.kinds import kind_by_columns
 from rsbe.io.parquet import ParquetReader
 from rsbe.io.paths import record_path
-from rsbe.io.records import Block, Broken, Doubt, Header, ReadOptions, Records, not_in
+from rsbe.io.records import Block, Bookmark, Broken, Doubt, Header, ReadOptions, Records, not_in
 from rsbe.io.sources import InputFile
+from rsbe.io.splits import Split, splits_of
 
 log = logging.getLogger(__name__)
 
@@ -41,11 +43,11 @@ def encoding_of(source: InputFile, options: ReadOptions) -> str | None:
         return detect_encoding(stream)
 
 
-def records(source: InputFile, options: ReadOptions) -> Records:
-    """What a text file or a workbook holds."""
+def records(source: InputFile, options: ReadOptions, split: Split | None = None) -> Records:
+    """What a text file or a workbook holds, or only a CSV's records from the start of a split."""
     reader = import_module(f"rsbe.io.{_READERS[source.kind]}")  # Each has its own slow imports.
     with source.open() as stream:
-        yield from reader.read(stream, options)
+        yield from reader.read(stream, options, split) if split and split.dialect else reader.read(stream, options)
 
 
 @dataclass
@@ -62,6 +64,8 @@ class Survey:
     skipped_rows: int = 0
     examples: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    dialect: Dialect | None = None
+    bookmarks: list[tuple[int, Bookmark]] = field(default_factory=list)  # each with the number of rows before it
     failure: str = ""  # Not raised, as it may have to travel from an executor.
 
 
@@ -94,6 +98,7 @@ def _survey_records(source: InputFile, options: ReadOptions, found: Survey) -> N
     for record in records(source, options):
         if isinstance(record, Header):
             found.headed, found.skipped_rows = True, found.skipped_rows + record.skipped_rows
+            found.dialect = record.dialect
             for name in record.names:
                 found.kinds.setdefault(name, {"str"} if only_strings else set())
         elif isinstance(record, Doubt):
@@ -102,6 +107,8 @@ def _survey_records(source: InputFile, options: ReadOptions, found: Survey) -> N
                 found.doubts.append(f"{record.where}: {record.remark}")
         elif isinstance(record, Block):
             found.rows += len(record.rows)
+        elif isinstance(record, Bookmark):
+            found.bookmarks.append((found.rows, record))
         elif isinstance(record, Broken):
             found.rows, found.broken = found.rows + 1, found.broken + 1
             if len(found.examples) < _EXAMPLES:
@@ -151,6 +158,7 @@ class Layout:
     mixed: list[str]  # text columns in which some values are JSON
     nested: list[str]  # the columns that hold arrays or objects, and never a string
     rows: int
+    splits: list[Split]
 
 
 Mapper = Callable[[Callable[[InputFile], Survey], list[InputFile]], Iterable[Survey]]
@@ -188,6 +196,11 @@ def survey(sources: list[InputFile], options: ReadOptions, each: Mapper = map) -
         mixed=mixed,
         nested=nested,
         rows=sum(found.rows for found in surveys),
+        splits=[
+            split
+            for number, found in enumerate(surveys)
+            for split in splits_of(number, found.dialect, found.bookmarks, sources[number].packed)
+        ],
     )
 
 

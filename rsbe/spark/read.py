@@ -1,7 +1,8 @@
 """Any input as a Spark corpus."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -24,6 +25,7 @@ from rsbe.spark.transfer import Batches, spark_schema
 _BYTES_PER_TASK = 48_000_000
 _MOST_TASKS = 4_000
 _BYTES_WORTH_EXECUTORS = 256_000_000
+Item = TypeVar("Item")
 
 
 def _suits_spark(source: Input) -> bool:
@@ -43,17 +45,17 @@ def survey_early(source: Input) -> FileTable | None:
 
 def read(spark: SparkSession, source: Input, staging: Staging, table: FileTable | None = None) -> SparkCorpus:
     """The input, numbered in its own order."""
+    tasks = cores(spark) * (1 + min(source.size // _BYTES_PER_TASK, _MOST_TASKS) // cores(spark))
     if _suits_spark(source):
         frame, options = _from_spark(spark, source), source.options
         text = text_columns(user_columns(frame), options.text_columns, options.remembered, options.text_optional)
         # Spark cannot split a Parquet row group, and one file is often one row group.
         spread = len(frame.inputFiles()) < 2 * cores(spark)
     else:
-        table = table or source.open(partial(_on_executors, spark))
-        frame = _task_for_each(spark, len(table.sources), table.batches, table.schema)
+        table = table or source.open(partial(_on_executors, spark, tasks))
+        frame = _in_tasks(spark, tasks, table.layout.splits, table.batches, table.schema)
         text, spread = table.text_columns, True
-    waves = 1 + min(source.size // _BYTES_PER_TASK, _MOST_TASKS) // cores(spark)
-    return SparkCorpus.of(frame, text, staging, waves * cores(spark) if spread else None)
+    return SparkCorpus.of(frame, text, staging, tasks if spread else None)
 
 
 def user_columns(frame: DataFrame) -> list[str]:
@@ -63,24 +65,27 @@ def user_columns(frame: DataFrame) -> list[str]:
     return frame.columns
 
 
-def _task_for_each(
-    spark: SparkSession, count: int, work: Callable[[int], Iterator[pa.RecordBatch]], schema: pa.Schema
+def _in_tasks(
+    spark: SparkSession, tasks: int, items: list[Item], work: Callable[[Iterable[Item]], Batches], schema: pa.Schema
 ) -> DataFrame:
-    """Spark's own CSV and JSON readers split quoted records and retype values, so executors run ours."""
+    """What `work` makes of the items, in their order, with a run of them for each task.
+
+    Spark's own CSV and JSON readers split quoted records and retype values, so executors run ours.
+    """
 
     def run(batches: Batches) -> Batches:
-        for batch in batches:
-            for number in batch.column(0).to_pylist():
-                yield from work(number)
+        return work(items[number] for batch in batches for number in batch.column(0).to_pylist())
 
-    return spark.range(0, count, 1, min(count, _MOST_TASKS)).mapInArrow(run, spark_schema(schema))
+    return spark.range(0, len(items), 1, min(len(items), tasks)).mapInArrow(run, spark_schema(schema))
 
 
-def _on_executors(spark: SparkSession, survey: Callable[[InputFile], Survey], sources: list[InputFile]) -> list[Survey]:
-    def work(number: int) -> Batches:
-        yield pa.RecordBatch.from_pydict({"survey": [msgspec.json.encode(survey(sources[number]))]})
+def _on_executors(
+    spark: SparkSession, tasks: int, survey: Callable[[InputFile], Survey], sources: list[InputFile]
+) -> list[Survey]:
+    def work(files: Iterable[InputFile]) -> Batches:
+        yield pa.RecordBatch.from_pydict({"survey": [msgspec.json.encode(survey(file)) for file in files]})
 
-    rows = _task_for_each(spark, len(sources), work, pa.schema({"survey": pa.binary()})).collect()
+    rows = _in_tasks(spark, tasks, sources, work, pa.schema({"survey": pa.binary()})).collect()
     return [msgspec.json.decode(row.survey, type=Survey) for row in rows]
 
 

@@ -8,6 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from rsbe.io.address import Input
+from rsbe.io.records import ReadOptions
+from rsbe.spark.read import read as read_on_spark
+from rsbe.spark.staging import Staging
+
 ADDED = ["fake_probability", "flagged", "status", "model_id"]
 TEXT = "The room was very small and we had our bed in the elevator."
 
@@ -129,9 +134,44 @@ def test_catalog_tables(score, spark, synthetic):
     assert spark.table("scores").count() == 8
 
 
+def table_details(spark, name):
+    return {row[0]: row[1] for row in spark.sql(f"DESCRIBE EXTENDED {name}").collect()}
+
+
+def test_a_table_has_the_catalog_s_format_or_its_own_and_never_the_input_s(score, spark, synthetic, tmp_path):
+    spark.createDataFrame(synthetic(4)).write.orc(str(tmp_path / "in"))
+    assert "Wrote 4 rows" in score("in", "default.from_orc", "--format", "orc")
+    details = table_details(spark, "from_orc")
+    assert details["Provider"] == "parquet" and "columnMapping" not in str(details)
+    spark.table("from_orc").write.saveAsTable("as_json", "json")
+    score("in", "default.as_json", "--format", "orc", "--overwrite")
+    assert table_details(spark, "as_json")["Provider"] == "json"
+
+
+@pytest.mark.parametrize("columns", ["'x' AS `Review Title`", "array(named_struct('a=b', 1)) AS nested"])
+def test_names_that_delta_refuses_turn_on_its_column_mapping(score, spark, columns):
+    spark.sql(f"SELECT '{TEXT}' AS text, {columns}").createOrReplaceTempView("oddly_named")
+    score("oddly_named", "default.mapped", "--overwrite")
+    assert spark.table("mapped").columns == [*spark.table("oddly_named").columns, *ADDED]
+    assert "delta.columnMapping.mode=name" in table_details(spark, "mapped")["Storage Properties"]
+
+
 def test_many_large_files_are_surveyed_on_executors(score, synthetic, monkeypatch):
     monkeypatch.setattr("rsbe.spark.read._BYTES_WORTH_EXECUTORS", 0)
     for name in "ab":
         synthetic(3).assign(**{name: 1}).to_json(f"{name}.jsonl", orient="records", lines=True)
     score("*.jsonl", "out.csv")
     assert list(read("out.csv").b) == ["", "", "", "1", "1", "1"]
+
+
+def test_one_large_csv_is_read_by_every_core_and_small_files_share_tasks(spark, tmp_path, monkeypatch):
+    monkeypatch.setattr("rsbe.io.splits._CHUNKS_IN_A_SPLIT", 1)
+    monkeypatch.setattr("rsbe.spark.read._BYTES_WORTH_EXECUTORS", 0)
+    table = pd.DataFrame({"id": range(40_000), "text": f'{TEXT}\n"Twice", too.'}).astype(str)
+    table.to_csv(tmp_path / "large.csv", index=False)
+    for row in range(9):
+        table[row : row + 1].to_csv(tmp_path / f"small{row}.csv", index=False)
+    for name, rows in (("large.csv", table), ("small*", table[:9])):
+        corpus = read_on_spark(spark, Input.find(str(tmp_path / name), ReadOptions()), Staging())
+        assert corpus.frame.rdd.getNumPartitions() == 2
+        assert corpus.collect().select(["id", "text"]).to_pandas().equals(rows)
