@@ -42,9 +42,10 @@ class WorkerGroup:
         assert self.add_in_place
         own = map(pickle.dumps, pieces)
         while size := int(self.total(len(sent := next(own, b"")))):
-            message = torch.frombuffer(bytearray(sent or size), dtype=torch.uint8).to(self.device)
+            padded = bytearray(sent.ljust(size + -size % 4, b"\0"))  # Horovod adds up int32, but not bytes.
+            message = torch.frombuffer(padded, dtype=torch.int32).to(self.device)
             self.add_in_place(message)
-            yield pickle.loads(message.cpu().numpy().data)
+            yield pickle.loads(message.cpu().numpy().tobytes())
 
     def add_gradients(self, dense: Sequence[Tensor], words: Tensor, batch_ids: Ids) -> None:
         """Sum every worker's gradients in one message.
