@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.inputs import marketplace, short_reviews
 
-_ROWS = 200_000
+_ROWS = 100_000
 _FILES = 5_000
 
 
