@@ -10,8 +10,10 @@ KEEP_MEMORY := MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000
 REPRODUCE := $(KEEP_MEMORY) python -m baselines.reproduce $(if $(TABLE),--table $(TABLE)) $(if $(VECTORS),--vectors "$(VECTORS)")
 SPARK35_TESTS := tests/scoring tests/kernels tests/model tests/calibration tests/training tests/test_detector.py \
 	$(addprefix tests/spark/test_,transform.py score.py prepare.py) tests/engines/test_agreement.py tests/analysis
+LATEST_TESTS := tests/text tests/model tests/test_detector.py tests/test_cli.py tests/analysis/test_investigate.py \
+	tests/spark/test_transform.py
 
-.PHONY: setup demo test horovod test-horovod test-spark35 lint reproduce-local reproduce-full contest planted behaviour \
+.PHONY: setup demo test horovod test-horovod test-spark35 test-latest lint reproduce-local reproduce-full contest planted behaviour \
 	distil starter starter-check bench
 
 setup: $(READY)
@@ -40,6 +42,15 @@ test-horovod: horovod
 
 test-spark35: .venv-spark35/.ready $(READY)
 	RSBE_CONNECT_SERVER_PYTHON=$(VENV)/bin/python scripts/on-loopback .venv-spark35/bin/python -m pytest -q -m "not horovod" $(SPARK35_TESTS)
+
+# What a user gets today: the newest Python, and the newest release of each library.
+.venv-latest/.ready: pyproject.toml
+	test -x .venv-latest/bin/python || $(LATEST_PYTHON) -m venv .venv-latest
+	.venv-latest/bin/python -m pip install --quiet -e ".[spark,hf]" pytest pytest-timeout hypothesis psutil
+	touch $@
+
+test-latest: .venv-latest/.ready
+	scripts/on-loopback .venv-latest/bin/python -m pytest -q $(LATEST_TESTS)
 
 lint: $(READY)
 	.venv/bin/ruff check .

@@ -86,5 +86,6 @@ def command(capsys):
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"spark", "connect", "cluster"} & set(item.fixturenames) or item.path.parent.name == "spark":
+        engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+        if "spark" in (engine, item.path.parent.name, *item.fixturenames) or item.path.name == "test_agreement.py":
             item.add_marker("spark")

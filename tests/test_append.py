@@ -97,7 +97,7 @@ def test_a_json_column_whose_type_changes(append, read, engine):
         Path("in.jsonl").write_text(json.dumps({"id": number, "text": PRAISE, "votes": votes, "tips": tips}))
         append("in.jsonl", "out", "--explain", engine=engine)
     out = read("out").sort_values("id")
-    assert (list(out.votes), list(out.tips.fillna(0))) == ([None, "3", "4"], [1, 0, 2.5])
+    assert (list(out.votes.fillna("none")), list(out.tips.fillna(0))) == (["none", "3", "4"], [1, 0, 2.5])
 
 
 def test_ids_must_be_there_and_distinct(append):

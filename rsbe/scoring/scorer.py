@@ -73,8 +73,8 @@ class Scorer:
         columns = (
             pd.arrays.FloatingArray(probability, unscored),
             pd.arrays.BooleanArray(probability > self._calibration.threshold, unscored.copy()),
-            _STATUSES[status],
-            np.array([self._model_id], object).repeat(len(status)),
+            pd.Series(_STATUSES[status], dtype=object),  # or pandas 3 gives no rows another type than some
+            pd.Series(self._model_id, range(len(status)), object),
         )
         table = pd.DataFrame(dict(zip(SCORE_COLUMNS, columns, strict=True)))
         if explain:
