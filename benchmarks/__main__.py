@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 _CORES = dict.fromkeys(["scoring", "stacks", "training"], 1) | dict.fromkeys(
-    ["start", "spark", "submit", "campaigns", "distributed", "commands", "investigate", "scale", "files"], 2
+    ["start", "spark", "submit", "campaigns", "distributed", "commands", "investigate", "scale", "files", "busy"], 2
 )
-_WHOLE_PROCESSES = "commands", "investigate", "scale", "files"  # They run with the threads that a user gets.
+_WHOLE_PROCESSES = "commands", "investigate", "scale", "files", "busy"  # They run with the threads that a user gets.
 
 
 def main(names: list[str]) -> int:

@@ -20,6 +20,7 @@ from rsbe.training.workers import WorkerGroup
 log = logging.getLogger(__name__)
 
 _SECONDS_FOR_EXECUTORS = 30
+_LOOPBACK = "lo0" if sys.platform == "darwin" else "lo"
 _GPU_AMOUNT = "spark.task.resource.gpu.amount"
 
 
@@ -109,7 +110,7 @@ def launch(spark: SparkSession, launcher: str, workers: int, work: Work) -> None
                 (work, threads, gpus),
                 num_proc=workers,
                 use_gloo=True,
-                nics={os.environ.get("GLOO_SOCKET_IFNAME", "lo")} if on_loopback else None,
+                nics={os.environ.get("GLOO_SOCKET_IFNAME", _LOOPBACK)} if on_loopback else None,
                 stdout=sys.stdout,
                 stderr=sys.stderr,
                 verbose=0,
