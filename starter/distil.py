@@ -13,18 +13,16 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from rsbe.arrays import Ints, offsets_of, positions_of
-from rsbe.config import Settings, make_settings
-from rsbe.datasets.batches import Examples, shuffled_batches
-from rsbe.networks.recurrent import Cell, Recurrent
-from rsbe.networks.sequences import Sequences
+from rsbe.arrays import Ids, offsets_of, positions_of
+from rsbe.config import make_settings
 from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import Tokenised, is_token, tokenise
 from rsbe.text.vocabulary import UNKNOWN, Vocabulary
 from rsbe.training.distilled import FOLDER, VOCABULARY, WEIGHTS
-from rsbe.training.learner import use_fast_scans
 from starter import sources
-from starter.teacher import DEVICE, Encoder, Speller, mixed_precision, own_words
+from starter.mimicry import Axes, Mimic, fit_mimic
+from starter.precision import DEVICE
+from starter.teacher import Encoder, Speller, own_words
 
 _AXES = 384
 _REVIEWS_FOR_AXES = 4_000
@@ -32,25 +30,16 @@ _WORDS = 28_000
 _LEAST_COUNT = 4
 _MOST_PIECES = 500
 _LEARNING_RATE = 4e-3
-_POOLED_WEIGHT = 0.15
 
 
 def _targets(encoder: Encoder, speller: Speller, reviews: Reviews) -> Tensor:
-    """[tokens, _AXES]: the states on the axes along which spans of eight tokens vary most, half whitened."""
+    """[tokens, _AXES]"""
     some = reviews.take(np.random.default_rng(0).permutation(len(reviews))[:_REVIEWS_FOR_AXES])
-    sample = torch.cat([states for _, states in encoder.states(speller, some)])
-    deviation, mean = torch.std_mean(sample, dim=0)
-
-    def standardised(states: Tensor) -> Tensor:
-        return ((states - mean) / deviation).clamp(-5, 5)
-
-    variances, axes = torch.linalg.eigh(standardised(sample).unfold(0, 8, 8).sum(dim=2).T.cov())
-    projection = axes[:, -_AXES:] / variances[-_AXES:].clamp(min=1e-3) ** 0.25
-    projection /= (standardised(sample) @ projection).std()
+    axes = Axes(torch.cat([states for _, states in encoder.states(speller, some)]), _AXES)
     offsets = offsets_of(reviews.lengths)
-    targets = torch.empty(len(reviews.ids), _AXES, dtype=torch.bfloat16, device=DEVICE)
+    targets = torch.empty(len(reviews.ids), _AXES, dtype=torch.half, device=DEVICE)
     for rows, states in encoder.states(speller, reviews):
-        targets[positions_of(offsets[rows], reviews.lengths[rows])] = (standardised(states) @ projection).bfloat16()
+        targets[positions_of(offsets[rows], reviews.lengths[rows])] = axes.of(states)
     return targets
 
 
@@ -60,57 +49,20 @@ def _vocabulary(corpus: Tokenised) -> Vocabulary:
     return Vocabulary.of([*Vocabulary.build(corpus, common).words, *compress(own, is_token(own))], _WORDS)
 
 
-class _Student(nn.Module):
+class _Words(nn.Module):
     """A word's vector is a function of the teacher's, so words that the texts lack get a good one too."""
 
-    def __init__(self, theirs: Tensor, settings: Settings) -> None:
+    def __init__(self, theirs: Tensor, width: int) -> None:
         super().__init__()
         theirs = theirs - theirs.mean(dim=0)
         self.theirs = theirs / theirs.square().mean(dim=1, keepdim=True).sqrt()
         self.theirs[UNKNOWN] = 0
-        width, hidden = settings.embedding_size, settings.hidden_size
         self.straight = nn.Linear(theirs.shape[1], width)
         self.bent = nn.Sequential(nn.Linear(theirs.shape[1], 3 * width), nn.GELU(), nn.Linear(3 * width, width))
-        layers = [Recurrent(Cell.LSTM, width, hidden, 0, reverse, every_state=True) for reverse in (False, True)]
-        self.directions = nn.ModuleList(layers)
-        self.output = nn.Linear(2 * hidden, _AXES)
-        use_fast_scans(self, DEVICE)
 
-    def vectors(self, theirs: Tensor) -> Tensor:
+    def forward(self, ids: Ids | slice) -> Tensor:
+        theirs = self.theirs[ids]
         return 0.5 * nn.functional.layer_norm(self.straight(theirs) + self.bent(theirs), [self.straight.out_features])
-
-    def forward(self, reviews: Reviews) -> Tensor:
-        distinct, rows = np.unique(reviews.ids, return_inverse=True)
-        words = Sequences(self.vectors(self.theirs[distinct]), rows.astype(np.int32), reviews.lengths)
-        predicted: Tensor = self.output(torch.cat([direction(words) for direction in self.directions], dim=1))
-        return predicted
-
-
-def _teach(student: _Student, reviews: Reviews, rows: Ints, targets: Tensor, settings: Settings) -> None:
-    offsets, rng = offsets_of(reviews.lengths), np.random.default_rng(0)
-    optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.02, fused=True)
-    steps = settings.epochs * -(-len(rows) // settings.batch_size)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, _LEARNING_RATE, steps, pct_start=0.03, anneal_strategy="linear", cycle_momentum=False
-    )
-    # Batching token positions, in place of ids, finds each token's id and its target.
-    positions = Reviews(positions_of(offsets[rows], reviews.lengths[rows]).astype(np.int32), reviews.spans[rows])
-    for epoch in range(1, settings.epochs + 1):
-        losses = []
-        for batch in shuffled_batches(Examples(positions, np.zeros(len(rows), bool)), settings, rng):
-            places, lengths = batch.reviews.ids, torch.tensor(batch.reviews.lengths, device=DEVICE)
-            with mixed_precision():
-                errors = (student(Reviews(reviews.ids[places], batch.reviews.spans)) - targets[places]).float()
-            # A detector reads the mean state, so errors that do not cancel over a review count again.
-            sums = errors.new_zeros(len(batch), _AXES).index_add_(0, torch.repeat_interleave(lengths), errors)
-            loss = errors.square().mean() + _POOLED_WEIGHT * (sums.square() / lengths[:, None]).mean()
-            optimiser.zero_grad()
-            loss.backward()
-            nn.utils.clip_grad_norm_(student.parameters(), 1)
-            optimiser.step()
-            schedule.step()
-            losses.append(loss.detach())
-        print(f"Epoch {epoch}: loss {torch.stack(losses).mean():.4f}", flush=True)
 
 
 def main() -> None:
@@ -126,13 +78,16 @@ def main() -> None:
     table, corpus = table.iloc[usable], corpus.take(usable)
     encoder, vocabulary = Encoder(), _vocabulary(corpus)
     targets = _targets(encoder, speller, corpus.reviews)
-    settings = make_settings(word_dropout=0, balance_classes=False, batch_size=32, epochs=arguments.epochs)
+    settings = make_settings(
+        word_dropout=0, balance_classes=False, batch_size=32, epochs=arguments.epochs, learning_rate=_LEARNING_RATE
+    )
     torch.manual_seed(0)
-    student = _Student(encoder.vectors(vocabulary.words), settings).to(DEVICE)
+    words = _Words(encoder.vectors(vocabulary.words), settings.embedding_size)
+    mimic = Mimic(words, settings, _AXES)
     # Most of the reviews are of products, so the others come twice in an epoch.
     rows = np.repeat(np.arange(len(table)), np.where(table.site.str.startswith("amazon"), 1, 2))
-    _teach(student, vocabulary.encode(corpus), rows, targets, settings)
-    weights = student.directions.state_dict(prefix="directions.") | {"words.weight": student.vectors(student.theirs)}
+    fit_mimic(mimic, vocabulary.encode(corpus), rows, targets, settings)
+    weights = mimic.encoder() | {"words.weight": words(slice(None))}
     arguments.output.mkdir(parents=True, exist_ok=True)
     safetensors.torch.save_file(
         {name: each.detach().half().cpu() for name, each in weights.items()}, arguments.output / WEIGHTS

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -10,11 +11,14 @@ import pandas as pd
 from tqdm import tqdm
 
 from starter import sources
+from starter.work import WORK, kept
 
 WRITER = "HuggingFaceTB/SmolLM2-360M-Instruct"  # Apache-2.0
-_PROMPTS_AT_ONCE = 2_048
-_MOST_PIECES = 180
-_LONGEST_ORIGINAL = 70  # words
+_CONVERTED = WORK / "writer"
+_PROMPTS_AT_ONCE, _BATCH_SIZE = 128, 64
+_MOST_PIECES = 110
+_LONGEST_ORIGINAL = 35  # words
+_LEAST_SITE_WEIGHT = 300  # as if it lacked this many fakes
 _MOST_COPIED = 0.25
 _PREAMBLE = re.compile(r"(?im)^(?:.{0,120}:\s*$|(?:title|subject|rating|dear|sincerely|best regards)\b.*$|review:)")
 _NO_REVIEW = re.compile(
@@ -32,14 +36,15 @@ class _Prompts(msgspec.Struct, forbid_unknown_fields=True):
     from_a_review: list[str]
 
 
-def make_prompts(genuine: pd.DataFrame, count: int) -> pd.DataFrame:
-    """`prompt`, with the `site`, `subject` and `original` review that it starts from."""
+def make_prompts(reviews: pd.DataFrame, count: int) -> pd.DataFrame:
+    """`prompt`, with the `site`, `subject` and `original` review that it starts from. Sites short of fakes get most."""
     book, rng = (
         msgspec.yaml.decode(Path(__file__).with_name("prompts.yaml").read_bytes(), type=_Prompts),
         np.random.default_rng(0),
     )
-    genuine = genuine[genuine.text.str.split().str.len() >= 10]
-    weights = genuine.groupby("site").text.transform("size") ** -0.5
+    lacking = reviews.fake.groupby(reviews.site).agg(lambda fake: max((~fake).sum() - fake.sum(), 0))
+    genuine = reviews[~reviews.fake & (reviews.text.str.split().str.len() >= 10)]
+    weights = (genuine.site.map(lacking) + _LEAST_SITE_WEIGHT) / genuine.groupby("site").text.transform("size")
     rows = []
     for number, seed in enumerate(genuine.sample(count, replace=True, weights=weights, random_state=0).itertuples()):
         slots = {
@@ -47,7 +52,7 @@ def make_prompts(genuine: pd.DataFrame, count: int) -> pd.DataFrame:
             "length": rng.choice(book.lengths),
             "voice": rng.choice(book.voices),
         }
-        if number % 3:
+        if number % 2:
             original = " ".join(seed.text.split()[:_LONGEST_ORIGINAL])
             rows.append(
                 (rng.choice(book.from_a_review).format(review=original, **slots), seed.site, seed.subject, original)
@@ -73,37 +78,42 @@ def as_review(answer: str, original: str) -> str | None:
     return review if len(own) > 2 and len(own & _phrases(original)) <= _MOST_COPIED * len(own) else None
 
 
-def _answers(prompts: list[str]) -> list[str]:
-    import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer
+def _answers(prompts: list[str], workers: int) -> list[str]:
+    import ctranslate2
+    from transformers import AutoTokenizer
 
-    from starter.teacher import DEVICE
+    if not (_CONVERTED / "model.bin").exists():
+        ctranslate2.converters.TransformersConverter(WRITER).convert(str(_CONVERTED), quantization="int8", force=True)
+    tokenizer = AutoTokenizer.from_pretrained(WRITER)
+    writer = ctranslate2.Generator(str(_CONVERTED), "auto", inter_threads=workers, intra_threads=1)
 
-    torch.manual_seed(0)
-    tokenizer = AutoTokenizer.from_pretrained(WRITER, padding_side="left")
-    model = AutoModelForCausalLM.from_pretrained(WRITER, dtype=torch.bfloat16).to(DEVICE)
-    answers = []
-    for start in tqdm(range(0, len(prompts), _PROMPTS_AT_ONCE), "Writing"):
-        chats = [[{"role": "user", "content": prompt}] for prompt in prompts[start : start + _PROMPTS_AT_ONCE]]
-        asked = tokenizer.apply_chat_template(
-            chats, add_generation_prompt=True, padding=True, return_tensors="pt", return_dict=True
-        ).to(DEVICE)
-        written = model.generate(
-            **asked, max_new_tokens=_MOST_PIECES, do_sample=True, temperature=0.7, top_k=40, top_p=1.0
+    def write(some: list[str]) -> list[str]:
+        # Without a system message, the template adds a long one of its own.
+        chats = [[{"role": "system", "content": ""}, {"role": "user", "content": prompt}] for prompt in some]
+        asked = tokenizer.apply_chat_template(chats, add_generation_prompt=True, tokenize=False)
+        written = writer.generate_batch(
+            list(map(tokenizer.tokenize, asked)),
+            max_batch_size=_BATCH_SIZE,
+            max_length=_MOST_PIECES,
+            include_prompt_in_result=False,
+            sampling_topk=40,
+            sampling_temperature=0.7,
+            end_token=tokenizer.eos_token,
         )
-        answers += tokenizer.batch_decode(written[:, asked["input_ids"].shape[1] :].cpu(), skip_special_tokens=True)
-    return answers
+        return [tokenizer.decode(each.sequences_ids[0]) for each in written]
+
+    runs = [prompts[start : start + _PROMPTS_AT_ONCE] for start in range(0, len(prompts), _PROMPTS_AT_ONCE)]
+    return [answer for run in tqdm(runs, "Writing") for answer in kept("answers", [WRITER, run], partial(write, run))]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prompts", type=int, default=10 * _PROMPTS_AT_ONCE)
-    published = sources.published()
-    table = make_prompts(published[~published.fake], parser.parse_args().prompts)
-    table = table.sort_values("prompt", key=lambda prompts: prompts.str.len(), kind="stable")  # Less padding.
-    texts = list(map(as_review, _answers(list(table.prompt)), table.original))
+    parser.add_argument("--prompts", type=int, default=4 * _PROMPTS_AT_ONCE)
+    parser.add_argument("--workers", type=int, default=1, help="how many cores write")
+    arguments, published = parser.parse_args(), sources.published()
+    table = make_prompts(published, arguments.prompts)
+    texts = list(map(as_review, _answers(list(table.prompt), arguments.workers), table.original))
     table = table.assign(text=texts, fake=True, source="generated", writer="smollm2").dropna(subset="text")
-    sources.WORK.mkdir(parents=True, exist_ok=True)
     table.drop(columns=["prompt", "original"]).to_parquet(sources.GENERATED, compression="zstd")
     print(f"Kept {len(table):,} of {len(texts):,} answers, in {sources.GENERATED}.")
 

@@ -1,4 +1,4 @@
-"""The starter beside TF-IDF, a public detector and any teacher, at one false-alarm rate."""
+"""The starter beside TF-IDF, a public detector and its teacher, at one false-alarm rate."""
 
 import time
 from collections.abc import Callable
@@ -16,19 +16,22 @@ from rsbe.arrays import Floats
 from rsbe.model.folder import Model
 from rsbe.scoring.scorer import Scorer
 from starter import sources
-from starter.build import TEACHER
 from starter.card import bands_of, markdown
+from starter.lessons import teacher_of
+from starter.precision import DEVICE
 from starter.recipe import Recipe
-from starter.teacher import DEVICE, Teacher
+from starter.student import make_reader
+from starter.variants import Pool
 
 PUBLIC = "openai-community/roberta-base-openai-detector"
 _FALSE_ALARM_RATE = 0.01
-_SAMPLED_PER_SOURCE = 12
+_SAMPLED_PER_SOURCE = 30
+_SIGNS = {"Fake": 1, "Real": -1}
 Detector = Callable[[list[str]], Floats]
 
 
 def _tf_idf() -> Detector:
-    rows = sources.load(Recipe.read().uses_generated).query("source != 'unlabelled'")
+    rows = sources.load().query("source != 'unlabelled'")
     features = TfidfVectorizer(token_pattern=r"\w+(?:'\w+)?|\S", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
     detector: Detector = (
         make_pipeline(features, LinearSVC(class_weight="balanced")).fit(rows.text, rows.fake).decision_function
@@ -36,23 +39,19 @@ def _tf_idf() -> Detector:
     return detector
 
 
-def _teacher(scorer: Scorer, device: str) -> Detector:
-    reader, teacher = scorer.reader, Teacher(scorer.reader.vocabulary.words, TEACHER, device)
+def _teacher() -> Detector:
+    table = sources.load()
+    reader = make_reader(table)
+    teacher = teacher_of(Pool.of(table, reader), Recipe.read().teaching)
     return lambda texts: teacher.log_odds(reader.read(reader.encode(reader.tokenise(texts))))
 
 
-def _public(device: str) -> Detector:
-    classify = pipeline("text-classification", PUBLIC, device=device, top_k=None, function_to_apply="none")
+def _public() -> Detector:
+    classify = pipeline("text-classification", PUBLIC, device=DEVICE, top_k=None, function_to_apply="none")
 
     def detect(texts: list[str]) -> Floats:
-        order, scores = np.argsort(list(map(len, texts))), np.zeros(len(texts))
-        answers = classify(
-            [texts[row] for row in order], truncation=True, max_length=512, batch_size=1 if device == "cpu" else 256
-        )
-        scores[order] = [
-            sum(each["score"] * (1 if each["label"] == "Fake" else -1) for each in answer) for answer in answers
-        ]
-        return scores
+        answers = classify(texts, truncation=True, max_length=512)
+        return np.array([sum(each["score"] * _SIGNS[each["label"]] for each in answer) for answer in answers])
 
     return detect
 
@@ -65,38 +64,28 @@ def _caught(reviews: pd.DataFrame, scores: Floats) -> float:
     return float(caught[table.fake].groupby(table.source).mean().mean())
 
 
-def _speed(detect: Detector, texts: list[str]) -> float:
+def _timed(detect: Detector, texts: list[str]) -> tuple[Floats, float]:
+    """The scores, and the reviews a second."""
     detect(texts[:8])
-    started = time.process_time()
-    detect(texts)
-    return len(texts) / (time.process_time() - started)
+    started = time.perf_counter()
+    return detect(texts), len(texts) / (time.perf_counter() - started)
 
 
 def compare(model: Model, reviews: pd.DataFrame) -> str:
-    """On the reviews that the starter scores. Without a GPU, the transformers score only the sample."""
+    """On the reviews that the starter scores. The transformers are slow, and score only a sample of them."""
     reviews = reviews[reviews.flagged.notna()].sample(frac=1, random_state=0)
     fakes = reviews[reviews.fake].groupby("source").head(_SAMPLED_PER_SOURCE)
     sample = pd.concat([fakes, reviews[~reviews.fake][: len(fakes)]])
-    scorer, tf_idf = Scorer(model), _tf_idf()
-
-    def starter(texts: list[str]) -> Floats:
-        return scorer.raw(scorer.reader.tokenise(texts))[0]
-
-    # For each: what scores the reviews, what is timed on the CPU, and whether it is a transformer.
-    systems = {
-        "This model": (starter, starter, False),
-        "TF-IDF of words and pairs with an SVM, on the same reviews": (tf_idf, tf_idf, False),
-        f"`{PUBLIC}`": (_public(DEVICE), _public("cpu"), True),
+    scorer = Scorer(model)
+    fast: dict[str, Detector] = {
+        "This model": lambda texts: scorer.raw(scorer.reader.tokenise(texts))[0],
+        "TF-IDF of words and pairs with an SVM, on the same reviews": _tf_idf(),
     }
-    if Recipe.read().teaching.teacher_examples:
-        systems["Its teacher"] = _teacher(scorer, DEVICE), _teacher(scorer, "cpu"), True
     torch.set_num_threads(1)
     rows = []
-    for name, (detect, on_cpu, is_slow) in systems.items():
-        caught = "" if is_slow and DEVICE == "cpu" else f"{_caught(reviews, detect(list(reviews.text))):.1%}"
-        auc = roc_auc_score(sample.fake, detect(list(sample.text)))
-        rows.append(
-            [name, caught, f"{auc:.3f}", f"{_speed(on_cpu, list(reviews.text[: 32 if is_slow else 5_000])):,.0f}"]
-        )
+    for name, detect in (fast | {"Its teacher": _teacher(), f"`{PUBLIC}`": _public()}).items():
+        caught = f"{_caught(reviews, detect(list(reviews.text))):.1%}" if name in fast else ""
+        scores, speed = _timed(detect, list(sample.text))
+        rows.append([name, caught, f"{roc_auc_score(sample.fake, scores):.3f}", f"{speed:,.0f}"])
     caught = f"Fakes caught at {_FALSE_ALARM_RATE:.0%} false alarms"
     return markdown(["Detector", caught, f"ROC-AUC on a sample of {len(sample)}", "Reviews a second"], rows)

@@ -41,10 +41,9 @@ voices:
   - Write as an expert.
   - Tell a small personal story.
   - Mention one thing that could be better.
-# A third of the prompts are from scratch. The rest start from a genuine review, so that its subject is in both classes.
+# Half of the prompts are from scratch. The rest start from a genuine review, so that its subject is in both classes.
 from_scratch: Write a {verdict} customer review of {thing}, {length}. {voice} Give only the review.
 from_a_review:
   - "Rewrite this review completely in your own words, in the first person. {voice}\n\n{review}"
-  - "Make this review more polished and persuasive.\n\n{review}"
   - "Here is a review:\n\n{review}\n\nWrite your own, different review of the same thing, {length}. {voice}"
   - "Here is a review:\n\n{review}\n\nNow write a {verdict} review of the same thing, {length}. {voice}"

@@ -14,6 +14,7 @@ class Variation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     source_weights: dict[str, float]
     site_weights: dict[str, float]
+    most_tokens: int
     excerpt_share: float
     joined_share: float
     resubject_share: float
@@ -22,10 +23,14 @@ class Variation(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Teaching(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How the teacher is fine-tuned."""
+
+    model: str  # one with RoBERTa's tokenizer
     variation: Variation
-    teacher_examples: int  # 0 goes without a teacher, and the student learns from the labels
-    student_examples: int
-    temperature: float
+    examples: int
+    batch_size: int
+    learning_rate: float
+    frozen_layers: int
 
 
 class Fold(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -36,18 +41,21 @@ class Fold(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    variation: Variation
     teaching: Teaching
+    labelled_examples: int
+    taught_examples: int
+    mimicry: dict[str, object]  # settings for learning the teacher's states
+    teacher_say: float  # in a taught example's label; the rest is its own label's
+    temperature: float
     folds: list[Fold]
-    trial_share: float  # of the student's examples that a trial run draws
-    settings: dict[str, object]
+    settings: dict[str, object]  # of the student's network
+    ngram_weight: float
+    false_alarm_rate: float
 
     @staticmethod
     def read(path: Path = DEFAULT) -> "Recipe":
         return msgspec.yaml.decode(path.read_bytes(), type=Recipe)
-
-    @property
-    def uses_generated(self) -> bool:
-        return "generated" in self.teaching.variation.source_weights
 
     def make_settings(self, **overrides: object) -> Settings:
         return make_settings(None, **self.settings | overrides)

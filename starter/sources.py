@@ -9,8 +9,8 @@ import pandas as pd
 
 from baselines.corpora import data_folder, maide_up
 from rsbe.errors import RsbeError
+from starter.work import WORK
 
-WORK = Path("results/starter")
 GENERATED = WORK / "generated.parquet"
 _MODEL_WRITTEN = Path(__file__).with_name("model_written")
 _COLUMNS = ["text", "fake", "site", "subject", "source", "writer"]
@@ -31,9 +31,9 @@ def published() -> pd.DataFrame:
     return _distinct([_wider("open"), _salminen(), _maide_up()])
 
 
-def load(generated: bool = True) -> pd.DataFrame:
-    """Every distinct review that the starter may learn from, with or without those of starter.generate."""
-    return _distinct([published(), model_written(), *([pd.read_parquet(GENERATED)] if generated else [])])
+def load() -> pd.DataFrame:
+    """Every distinct review that the starter may learn from."""
+    return _distinct([published(), model_written(), pd.read_parquet(GENERATED)])
 
 
 def for_distilling() -> pd.DataFrame:

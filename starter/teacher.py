@@ -1,34 +1,28 @@
-"""RoBERTa (Liu et al. 2019, MIT licence) as a teacher. It reads our tokens, and so sees what its student sees."""
+"""RoBERTa models as teachers. They read our tokens, and so see what their students see."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
+from tqdm import tqdm
+from transformers import AutoModel, AutoModelForTokenClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
 from rsbe.arrays import Floats, Ints, offsets_of, positions_of, runs_within
 from rsbe.config import make_settings
 from rsbe.datasets.batches import Examples, shuffled_batches
 from rsbe.text.reviews import Reviews
+from starter.precision import DEVICE, FASTEST_FLOAT, mixed_precision
+from starter.recipe import Teaching
 
 NAME = "FacebookAI/roberta-base"
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _LAYERS_READ = (4, 8)
 _START, _PADDING, _END = range(3)
 _MOST_PIECES = 510
-_TOKENS_AT_ONCE = {"cuda": 50_000, "cpu": 1_500}
-_BATCH_SIZE, _LEARNING_RATE, _LABEL_SMOOTHING = 128, 4e-5, 0.01
-
-
-# cuDNN's attention plans afresh for every shape of batch.
-torch.backends.cuda.enable_cudnn_sdp(False)
-
-
-def mixed_precision(device: str = DEVICE) -> torch.autocast:
-    return torch.autocast(device, torch.bfloat16, enabled=device != "cpu")
+_TOKENS_AT_ONCE = {"cuda": 16_000, "cpu": 1_500}
+_LABEL_SMOOTHING = 0.01
 
 
 def own_words() -> list[str]:
@@ -68,22 +62,27 @@ class Speller:
         """For each token."""
         return self._counts[self._forms(reviews)]
 
-    def inputs(self, reviews: Reviews, device: str = DEVICE) -> dict[str, Tensor]:
+    def inputs(self, reviews: Reviews) -> dict[str, Tensor]:
         """A padded batch. A long review loses its end."""
         forms = self._forms(reviews)
         pieces = self._pieces[positions_of(self._starts[forms], self._counts[forms])]
         offsets = offsets_of(self._counts[forms])[offsets_of(reviews.lengths)]
         lengths = np.minimum(np.diff(offsets), _MOST_PIECES)
-        batch = np.full((len(reviews), -(-(lengths.max() + 2) // 8) * 8), _PADDING)
+        batch = np.full((len(reviews), lengths.max() + 2), _PADDING)
         batch[:, 1:][np.arange(batch.shape[1] - 1) < lengths[:, None]] = pieces[positions_of(offsets[:-1], lengths)]
         batch[:, 0], batch[np.arange(len(batch)), lengths + 1] = _START, _END
-        ids = torch.from_numpy(batch).to(device)
+        ids = torch.from_numpy(batch).to(DEVICE)
         return {"input_ids": ids, "attention_mask": (ids != _PADDING).long()}
 
+    def by_token(self, reviews: Reviews, inputs: dict[str, Tensor], layers: list[Tensor]) -> Tensor:
+        """[tokens, layers x width]: the mean state of each token's pieces. No review may have lost its end."""
+        states = torch.cat([layer[inputs["input_ids"] > _END] for layer in layers], dim=1).float()
+        return torch.segment_reduce(states, "mean", lengths=torch.tensor(self.piece_counts(reviews), device=DEVICE))
 
-def _by_length(reviews: Reviews, device: str = DEVICE) -> Iterator[Ints]:
+
+def _by_length(reviews: Reviews) -> Iterator[Ints]:
     order = np.argsort(reviews.lengths, kind="stable")
-    return (order[run] for run in runs_within(reviews.lengths[order] + 2, _TOKENS_AT_ONCE[device]))
+    return (order[run] for run in runs_within(reviews.lengths[order] + 2, _TOKENS_AT_ONCE[DEVICE]))
 
 
 class Encoder:
@@ -108,49 +107,74 @@ class Encoder:
             inputs = speller.inputs(run := reviews.take(rows))
             with mixed_precision():
                 layers = self._model(**inputs, output_hidden_states=True).hidden_states
-            states = torch.cat([layers[number][inputs["input_ids"] > _END] for number in _LAYERS_READ], dim=1)
-            yield (
-                rows,
-                torch.segment_reduce(
-                    states.float(), "mean", lengths=torch.tensor(speller.piece_counts(run), device=DEVICE)
-                ),
-            )
+            yield rows, speller.by_token(run, inputs, [layers[number] for number in _LAYERS_READ])
 
 
 class Teacher:
-    """RoBERTa with a head that gives the log-odds of a fake."""
+    """A RoBERTa that gives each piece a score. Their mean is the log-odds of a fake."""
 
-    def __init__(self, words: list[str], weights: str | Path = NAME, device: str = DEVICE) -> None:
+    def __init__(self, words: list[str], weights: str | Path) -> None:
         torch.manual_seed(0)
-        self._speller, self._device = Speller(words), device
-        self.model: Any = AutoModelForSequenceClassification.from_pretrained(weights, num_labels=1).to(device).eval()
+        self._speller = Speller(words)
+        # In one pass it sees no example twice, and dropout is slow on a CPU.
+        options = {
+            "num_labels": 1,
+            "dtype": torch.float32,
+            "hidden_dropout_prob": 0.0,
+            "attention_probs_dropout_prob": 0.0,
+        }
+        self.model: Any = AutoModelForTokenClassification.from_pretrained(weights, **options).to(DEVICE)
 
-    def _forward(self, reviews: Reviews) -> Tensor:
-        with mixed_precision(self._device):
-            scores: Tensor = self.model(**self._speller.inputs(reviews, self._device)).logits.squeeze(1).float()
-        return scores
+    def _forward(self, inputs: dict[str, Tensor]) -> tuple[Tensor, tuple[Tensor, ...]]:
+        """The log-odds, and each layer's states."""
+        with mixed_precision():
+            output = self.model(**inputs, output_hidden_states=True)
+        scores, present = output.logits.squeeze(2).float(), inputs["attention_mask"]
+        return (scores * present).sum(dim=1) / present.sum(dim=1), output.hidden_states
 
-    def fit(self, examples: Examples) -> None:
+    def fit(self, examples: Examples, teaching: Teaching) -> None:
         """Fine-tune for one pass."""
-        steps = -(-len(examples) // _BATCH_SIZE)
-        optimiser = torch.optim.AdamW(self.model.train().parameters(), _LEARNING_RATE, fused=True)
+        body = self.model.base_model
+        for frozen in (body.embeddings, *body.encoder.layer[: teaching.frozen_layers]):
+            frozen.requires_grad_(False)
+        steps = -(-len(examples) // teaching.batch_size)
+        optimiser = torch.optim.AdamW(self.model.parameters(), teaching.learning_rate, fused=True)
         schedule = get_linear_schedule_with_warmup(optimiser, steps // 15, steps)
-        batching = make_settings(batch_size=_BATCH_SIZE, word_dropout=0, balance_classes=False)
-        for batch in shuffled_batches(examples, batching, np.random.default_rng(0)):
-            scores = self._forward(batch.reviews)
+        batching = make_settings(batch_size=teaching.batch_size, word_dropout=0, balance_classes=False)
+        losses = []
+        for batch in (bar := tqdm(shuffled_batches(examples, batching, np.random.default_rng(0)), "Teacher", steps)):
+            scores, _ = self._forward(self._speller.inputs(batch.reviews))
             targets = torch.tensor(batch.fake).to(scores) * (1 - _LABEL_SMOOTHING) + _LABEL_SMOOTHING / 2
+            weights = torch.tensor(batch.weights).to(scores)
+            loss = nn.functional.binary_cross_entropy_with_logits(scores, targets, weights)
             optimiser.zero_grad()
-            nn.functional.binary_cross_entropy_with_logits(
-                scores, targets, torch.tensor(batch.weights).to(scores)
-            ).backward()
+            loss.backward()
             nn.utils.clip_grad_norm_(self.model.parameters(), 1)
             optimiser.step()
             schedule.step()
-        self.model.eval()
+            losses.append(loss.item())
+            bar.set_postfix(loss=np.mean(losses[-100:]), refresh=False)
+
+    def for_scoring(self) -> "Teacher":
+        """Its weights are converted once, and not for every batch."""
+        self.model.to(FASTEST_FLOAT)
+        return self
 
     @torch.no_grad()
     def log_odds(self, reviews: Reviews) -> Floats:
-        runs = list(_by_length(reviews, self._device))
         scores = np.zeros(len(reviews))
-        scores[np.concatenate(runs)] = torch.cat([self._forward(reviews.take(rows)) for rows in runs]).cpu().numpy()
+        for rows in _by_length(reviews):
+            scores[rows] = self._forward(self._speller.inputs(reviews.take(rows)))[0].cpu().numpy()
         return scores
+
+    @torch.no_grad()
+    def read(self, reviews: Reviews, layers: list[int], shrink: Callable[[Tensor], Tensor]) -> tuple[Floats, Tensor]:
+        """Each review's log-odds, and what `shrink` makes of each token's states in these layers."""
+        scores, offsets, positions, states = np.zeros(len(reviews)), offsets_of(reviews.lengths), [], []
+        for rows in _by_length(reviews):
+            inputs = self._speller.inputs(run := reviews.take(rows))
+            log_odds, every_layer = self._forward(inputs)
+            scores[rows] = log_odds.cpu().numpy()
+            positions.append(positions_of(offsets[rows], run.lengths))
+            states.append(shrink(self._speller.by_token(run, inputs, [every_layer[number] for number in layers])))
+        return scores, torch.cat(states)[np.argsort(np.concatenate(positions))]

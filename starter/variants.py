@@ -13,7 +13,6 @@ from rsbe.text.reviews import Reviews
 from rsbe.text.tokenise import MIN_WORDS
 from starter.recipe import Variation
 
-_MOST_TOKENS = 280
 _EXCERPT_TOKENS = 6, 90
 _MOST_TYPOS = 0.1
 _UNLABELLED_WEIGHT = 0.15
@@ -66,20 +65,30 @@ class Pool:
         return own[own.any(axis=1)]
 
 
-def draw(pool: Pool, count: int, variation: Variation, seed: int, unlabelled: bool = False) -> Examples:
-    """`count` varied reviews, with weights that make the classes equal at each length."""
-    rng, chances, fake = np.random.default_rng(seed), pool.chances(variation, unlabelled), pool.table.fake.to_numpy()
+def draw(pool: Pool, count: int, variation: Variation, seed: int) -> Examples:
+    """`count` varied reviews."""
+    rng = np.random.default_rng(seed)
+    return vary(pool, pick(pool, count, variation, rng), variation, rng)
+
+
+def pick(pool: Pool, count: int, variation: Variation, rng: np.random.Generator, unlabelled: bool = False) -> Ints:
+    return rng.choice(len(pool.table), count, p=pool.chances(variation, unlabelled))
+
+
+def vary(pool: Pool, rows: Ints, variation: Variation, rng: np.random.Generator) -> Examples:
+    """A variant of each of these rows, with weights that make the classes equal at each length."""
+    count, chances, fake = len(rows), pool.chances(variation, unlabelled=False), pool.table.fake.to_numpy()
 
     def some(share: float) -> Flags:
         return rng.random(count) < share
 
-    rows = rng.choice(len(chances), count, p=chances)
+    def excerpts(rows: Ints, wanted: Flags) -> Reviews:
+        return _excerpts(pool.reviews.take(rows), wanted, variation.most_tokens, pool.reader, rng)
+
     joined = some(variation.joined_share)
-    reviews = _excerpts(pool.reviews.take(rows), some(variation.excerpt_share) & ~joined, pool.reader, rng)
-    padding = pool.reviews.take(rng.choice(len(chances), count, p=chances * ~fake / chances[~fake].sum())[joined])
-    reviews = _joined(
-        reviews, joined, _excerpts(padding, np.zeros(len(padding), bool), pool.reader, rng), pool.reader, rng
-    )
+    reviews = excerpts(rows, some(variation.excerpt_share) & ~joined)
+    padding = rng.choice(len(chances), count, p=chances * ~fake / chances[~fake].sum())[joined]
+    reviews = _joined(reviews, joined, excerpts(padding, np.zeros(len(padding), bool)), pool.reader, rng)
     reviews = _resubjected(reviews, some(variation.resubject_share), pool.subject_words, rng)
     # A reader drops a misspelt word, as it does not know it.
     is_word = pool.reader.is_word[reviews.ids]
@@ -94,16 +103,16 @@ def draw(pool: Pool, count: int, variation: Variation, seed: int, unlabelled: bo
     return Examples(reviews, fake[rows], np.minimum(0.5 / own_class.to_numpy(), 3))
 
 
-def _excerpts(reviews: Reviews, wanted: Flags, reader: Reader, rng: np.random.Generator) -> Reviews:
+def _excerpts(reviews: Reviews, wanted: Flags, most_tokens: int, reader: Reader, rng: np.random.Generator) -> Reviews:
     """Runs of whole sentences, of the wanted reviews and of very long ones. Half of them are openings."""
     offsets = offsets_of(reviews.lengths)
     sentences = np.union1d(reader.sentence_starts(reviews), offsets)
     shortest, longest = np.log(_EXCERPT_TOKENS)
-    lengths = np.where(wanted, np.exp(rng.uniform(shortest, longest, len(reviews))), _MOST_TOKENS).astype(np.int64)
+    lengths = np.where(wanted, np.exp(rng.uniform(shortest, longest, len(reviews))), most_tokens).astype(np.int64)
     skipped = np.maximum(reviews.lengths - lengths, 0) * rng.random(len(reviews)) * (rng.random(len(reviews)) < 0.5)
     starts = sentences[np.searchsorted(sentences, offsets[:-1] + skipped, "right") - 1]
     ends = sentences[np.searchsorted(sentences, np.minimum(starts + lengths, offsets[1:]))]
-    lengths = np.minimum(ends - starts, _MOST_TOKENS)
+    lengths = np.minimum(ends - starts, most_tokens)
     return _unsplit(reviews.ids[positions_of(starts, lengths)], lengths)
 
 

@@ -1,23 +1,32 @@
+import itertools
+
 import msgspec
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 
 import rsbe
 from rsbe.calibration.threshold import sigmoid
 from rsbe.datasets.batches import Examples
 from rsbe.scoring.scorer import Scorer
+from rsbe.text.reviews import Reviews
 from starter.build import assemble
 from starter.check import disguises
 from starter.generate import as_review, make_prompts
+from starter.lessons import Taught, lessons
+from starter.mimicry import Mimic, fit_mimic
+from starter.precision import DEVICE
 from starter.recipe import Fold, Recipe
 from starter.sources import model_written
 from starter.student import make_reader, train_student
 from starter.trials import left_out, try_out
-from starter.variants import Pool, draw
+from starter.variants import Pool, draw, pick, vary
+from starter.work import kept
 from tests.conftest import HINTS
 
 RECIPE = Recipe.read()
-VARIATION = RECIPE.teaching.variation
+VARIATION = RECIPE.variation
 PLAIN = msgspec.structs.replace(
     VARIATION, excerpt_share=0, joined_share=0, resubject_share=0, typo_share=0, unpunctuated_share=0
 )
@@ -87,10 +96,47 @@ def test_an_answer_loses_its_wrapping_and_must_be_a_review_of_its_own(answer, re
     assert as_review(answer, "the lid broke after only two days") == review
 
 
-def test_most_prompts_start_from_a_genuine_review(pool):
-    prompts = make_prompts(pool.table[~pool.table.fake], 30)
-    assert sum(bool(row.original) and row.original in row.prompt for row in prompts.itertuples()) == 20
+def test_half_of_the_prompts_start_from_a_genuine_review(pool):
+    prompts = make_prompts(pool.table, 30)
+    assert sum(bool(row.original) and row.original in row.prompt for row in prompts.itertuples()) == 15
     assert not prompts.prompt.str.contains("[{}]").any()
+
+
+def test_a_site_without_fakes_gets_the_most_prompts(pool):
+    table = pool.table[(pool.table.site == "a") | ~pool.table.fake]
+    sites = make_prompts(pd.concat([table] * 20, ignore_index=True), 400).site.value_counts()
+    assert sites["b"] > 5 * sites["a"]
+
+
+def test_a_trial_learns_the_teacher_s_scores_of_its_own_sites_alone(pool):
+    rng = np.random.default_rng(0)
+    rows = pick(pool, 400, PLAIN, rng)
+    taught = Taught(vary(pool, rows, PLAIN, rng), np.full(400, 3.0), torch.empty(0), pool.table.iloc[rows])
+    recipe = msgspec.structs.replace(RECIPE, variation=PLAIN, labelled_examples=100, teacher_say=0.5, temperature=3)
+    examples = lessons(pool.take((pool.table.site == "a").to_numpy()), taught, recipe)
+    assert having(examples, pool, ["cafe"]).sum() == 0
+    assert len(examples) == 100 + (taught.origins.site == "a").sum()
+    assert np.unique(examples.fake) == pytest.approx([0, 0.3655, 0.8655, 1], abs=1e-4)
+
+
+def test_a_mimic_learns_the_states_of_its_own_rows_alone(pool, small):
+    torch.manual_seed(0)
+    settings = RECIPE.make_settings(**small | {"learning_rate": 0.02, "epochs": 5, "batch_size": 16, "word_dropout": 0})
+    vectors = torch.randn(len(pool.reader.vocabulary), settings.embedding_size)
+    reviews = Reviews(pool.reviews.ids, np.vstack([pool.reviews.spans, [0, 0, 0]]))  # A variant can lose every word.
+    states, rows = vectors[reviews.ids, :4], np.arange(len(reviews) // 2, len(reviews))
+    shown = states.clone()
+    shown[: reviews.lengths[: rows[0]].sum()] = torch.nan
+    mimic = Mimic(vectors.to(DEVICE).__getitem__, settings, 4)
+    fit_mimic(mimic, reviews, rows, shown.to(DEVICE), settings)
+    assert (mimic(reviews).cpu() - states).square().mean() < 0.1 * states.var()
+
+
+def test_a_slow_step_runs_again_only_for_other_inputs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    inputs = [[np.arange(3), RECIPE], [np.arange(3), RECIPE], [np.arange(4), RECIPE], [np.arange(3), PLAIN]]
+    counter = itertools.count()
+    assert [kept("step", each, counter.__next__) for each in inputs] == [0, 0, 1, 2]
 
 
 @pytest.mark.parametrize("name", disguises([]))
