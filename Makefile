@@ -40,8 +40,14 @@ test-horovod: horovod
 	.venv-spark35/bin/python -m pip install --quiet -r requirements-spark35.txt -e .
 	touch $@
 
-test-spark35: .venv-spark35/.ready $(READY)
-	RSBE_CONNECT_SERVER_PYTHON=$(VENV)/bin/python scripts/on-loopback .venv-spark35/bin/python -m pytest -q -m "not horovod" $(SPARK35_TESTS)
+# PySpark 3.5 ships no Connect server, and a server's workers need their client's Python.
+.venv-connect/.ready: requirements-spark35.txt pyproject.toml
+	test -x .venv-connect/bin/python || $(DATABRICKS_PYTHON) -m venv .venv-connect
+	.venv-connect/bin/python -m pip install --quiet -e ".[connect]" $$(grep ^pyspark requirements-dev.txt) $$(grep ^torch requirements-spark35.txt)
+	touch $@
+
+test-spark35: .venv-spark35/.ready .venv-connect/.ready
+	RSBE_CONNECT_SERVER_PYTHON=$(CURDIR)/.venv-connect/bin/python scripts/on-loopback .venv-spark35/bin/python -m pytest -q -m "not horovod" $(SPARK35_TESTS)
 
 # What a user gets today: the newest Python, and the newest release of each library.
 .venv-latest/.ready: pyproject.toml
