@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from rsbe.kernels.tuned import WholeVocabulary
 from rsbe.networks.ngrams import Ngrams
-from rsbe.networks.recurrent import Cell, Recurrent, by_time, last_states, reference_scan
+from rsbe.networks.recurrent import Cell, Recurrent, by_time, last_states, reference_scan, with_scan
 from rsbe.networks.sequences import Sequences
 
 # cuDNN copies a layer's small matrices into one block at every call, and says so.
@@ -37,16 +37,9 @@ def library_scan(layer: Recurrent, inputs: Sequences, mask: Tensor) -> Tensor:
     return states if layer.every_state else last_states(layer, inputs, states)
 
 
-def with_library_scans(network: nn.Module) -> nn.Module:
-    for layer in network.modules():
-        if isinstance(layer, Recurrent):
-            layer.scan = library_scan
-    return network
-
-
 def for_gpu_scoring(network: nn.Module, device: str) -> nn.Module:
     """The network, changed in place. It reads the whole embedding, so the host need not find the distinct words."""
-    network = with_library_scans(network).to(device).eval()
+    network = with_scan(network, library_scan).to(device).eval()
     network.words = WholeVocabulary(network.get_parameter("words.weight").detach())
     for layer in network.modules():
         if isinstance(layer, Ngrams):  # scipy works it out.

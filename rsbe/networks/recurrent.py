@@ -87,3 +87,11 @@ class Recurrent(nn.Module):
         # One mask a sequence, the same at every step (Gal and Ghahramani).
         mask = self.recurrent_dropout(self.state.weight.new_ones(len(inputs.lengths), self.hidden_size))
         return self.scan(self, inputs, mask)
+
+
+def with_scan(network: nn.Module, scan: Callable[[Recurrent, Sequences, Tensor], Tensor]) -> nn.Module:
+    """The network, with this scan in each of its recurrent layers."""
+    for layer in network.modules():
+        if isinstance(layer, Recurrent):
+            layer.scan = scan
+    return network

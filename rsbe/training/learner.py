@@ -13,7 +13,7 @@ from rsbe.datasets.batches import Examples
 from rsbe.kernels.backward import fused_scan
 from rsbe.kernels.gpu import library_scan
 from rsbe.kernels.simd import FEATURES
-from rsbe.networks.recurrent import Recurrent
+from rsbe.networks.recurrent import with_scan
 from rsbe.training.workers import ALONE, WorkerGroup
 
 _LARGEST_GRADIENT = 1.0
@@ -23,9 +23,7 @@ _EPSILON = 1e-7  # Keras's
 
 def use_fast_scans(network: nn.Module, device: str) -> None:
     """Give the network's recurrent layers the fastest scan with gradients that `device` has."""
-    for layer in network.modules():
-        if isinstance(layer, Recurrent):
-            layer.scan = fused_scan if device == "cpu" else library_scan
+    with_scan(network, fused_scan if device == "cpu" else library_scan)
 
 
 @dataclass

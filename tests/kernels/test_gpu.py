@@ -7,10 +7,10 @@ import torch
 import rsbe
 from rsbe.config import make_settings
 from rsbe.datasets.batches import Examples
-from rsbe.kernels.gpu import for_gpu_scoring, library_scan, with_library_scans
+from rsbe.kernels.gpu import for_gpu_scoring, library_scan
 from rsbe.model.folder import Model
 from rsbe.networks.architectures import build
-from rsbe.networks.recurrent import Cell, Recurrent, reference_scan
+from rsbe.networks.recurrent import Cell, Recurrent, reference_scan, with_scan
 from rsbe.networks.sequences import Sequences
 from rsbe.scoring.forward import log_odds
 from rsbe.scoring.scorer import Scorer, reference_network
@@ -47,7 +47,10 @@ def test_the_gpu_network_equals_the_reference(synthetic, small, tmp_path, archit
 def test_the_library_s_gradients_equal_the_reference_s(synthetic, small, architecture, device):
     torch.manual_seed(0)
     reference = build(make_settings(**small | {"architecture": architecture, "vocabulary_size": 100})).eval()
-    library, reviews = with_library_scans(copy.deepcopy(reference)).to(device), tokenise(synthetic(20).text).reviews
+    library, reviews = (
+        with_scan(copy.deepcopy(reference), library_scan).to(device),
+        tokenise(synthetic(20).text).reviews,
+    )
     for network in (reference, library):
         network(reviews).sum().backward()
     for expected, found in zip(reference.parameters(), library.parameters(), strict=True):
