@@ -8,15 +8,19 @@ export PATH := $(VENV)/bin:$(PATH)
 # glibc hands large blocks back after every training step, and taking them again costs a fifth of the time.
 KEEP_MEMORY := MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000
 REPRODUCE := $(KEEP_MEMORY) python -m baselines.reproduce $(if $(TABLE),--table $(TABLE)) $(if $(VECTORS),--vectors "$(VECTORS)")
+PYTEST := -m pytest -q --numprocesses 2 --dist loadfile
+CLUSTER_TESTS := tests/spark/test_cluster.py
 SPARK35_TESTS := tests/scoring tests/kernels tests/model tests/calibration tests/training tests/test_detector.py \
 	$(addprefix tests/spark/test_,transform.py score.py prepare.py) tests/engines/test_agreement.py tests/analysis
 LATEST_TESTS := tests/text tests/model tests/test_detector.py tests/test_cli.py tests/analysis/test_investigate.py \
 	tests/spark/test_transform.py
 
-.PHONY: setup demo test horovod test-horovod test-spark35 test-latest lint reproduce-local reproduce-full contest planted behaviour \
-	distil starter starter-check bench
+.PHONY: setup setup-all demo test horovod test-cluster test-spark35 test-latest lint reproduce-local reproduce-full \
+	contest planted behaviour distil starter starter-check bench
 
 setup: $(READY)
+
+setup-all: horovod .venv-latest/.ready .venv-spark35/.ready .venv-connect/.ready
 
 $(READY): requirements-dev.txt pyproject.toml
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
@@ -27,13 +31,13 @@ demo: $(READY)
 	.venv/bin/rsbe report --input demo/reviews.csv --output results/demo/report.html --overwrite
 
 test: $(READY)
-	scripts/on-loopback .venv/bin/python -m pytest -q -m "not horovod and not petastorm"
+	scripts/on-loopback .venv/bin/python $(PYTEST) -m "not petastorm" --ignore $(CLUSTER_TESTS)
 
 horovod: $(READY)
 	.venv/bin/python -c "import horovod.torch" 2>/dev/null || scripts/build-horovod .venv/bin/python
 
-test-horovod: horovod
-	scripts/on-loopback .venv/bin/python -m pytest -q -m horovod
+test-cluster: horovod
+	scripts/on-loopback .venv/bin/python -m pytest -q $(CLUSTER_TESTS)
 
 .venv-spark35/.ready: requirements-spark35.txt pyproject.toml
 	test -x .venv-spark35/bin/python || $(DATABRICKS_PYTHON) -m venv .venv-spark35
@@ -47,16 +51,16 @@ test-horovod: horovod
 	touch $@
 
 test-spark35: .venv-spark35/.ready .venv-connect/.ready
-	RSBE_CONNECT_SERVER_PYTHON=$(CURDIR)/.venv-connect/bin/python scripts/on-loopback .venv-spark35/bin/python -m pytest -q -m "not horovod" $(SPARK35_TESTS)
+	RSBE_CONNECT_SERVER_PYTHON=$(CURDIR)/.venv-connect/bin/python scripts/on-loopback .venv-spark35/bin/python $(PYTEST) $(SPARK35_TESTS)
 
 # What a user gets today: the newest Python, and the newest release of each library.
 .venv-latest/.ready: pyproject.toml
 	test -x .venv-latest/bin/python || $(LATEST_PYTHON) -m venv .venv-latest
-	.venv-latest/bin/python -m pip install --quiet -e ".[spark,hf]" pytest pytest-timeout hypothesis psutil
+	.venv-latest/bin/python -m pip install --quiet -e ".[spark,hf]" pytest pytest-timeout pytest-xdist hypothesis psutil
 	touch $@
 
 test-latest: .venv-latest/.ready
-	scripts/on-loopback .venv-latest/bin/python -m pytest -q $(LATEST_TESTS)
+	scripts/on-loopback .venv-latest/bin/python $(PYTEST) $(LATEST_TESTS)
 
 lint: $(READY)
 	.venv/bin/ruff check .

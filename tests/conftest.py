@@ -13,6 +13,8 @@ from rsbe.cli import main
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+# The tests' JVMs end before the optimising compiler pays for itself, and it takes two fifths of their time.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
 
 SMALL = {"embedding_size": 24, "hidden_size": 16, "dense_size": 16, "epochs": 8, "dropout": 0.1, "word_dropout": 0.1}
 COMMON = "the a we it was room hotel staff bed stay night and very had our for with in to of".split()
@@ -82,10 +84,3 @@ def command(capsys):
         return printed.out + printed.err
 
     return run
-
-
-def pytest_collection_modifyitems(items):
-    for item in items:
-        engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
-        if "spark" in (engine, item.path.parent.name, *item.fixturenames) or item.path.name == "test_agreement.py":
-            item.add_marker("spark")
