@@ -5,7 +5,20 @@ import subprocess
 import sys
 
 _CORES = dict.fromkeys(["scoring", "stacks", "training"], 1) | dict.fromkeys(
-    ["start", "spark", "submit", "campaigns", "distributed", "commands", "investigate", "scale", "files", "busy"], 2
+    [
+        "start",
+        "spark",
+        "submit",
+        "campaigns",
+        "prepare",
+        "distributed",
+        "commands",
+        "investigate",
+        "scale",
+        "files",
+        "busy",
+    ],
+    2,
 )
 _WHOLE_PROCESSES = "commands", "investigate", "scale", "files", "busy"  # They run with the threads that a user gets.
 

@@ -17,11 +17,12 @@ from baselines.experiments import Protocol
 from benchmarks.inputs import many_reviews, untrained_model
 from benchmarks.measure import best_seconds, show
 from rsbe.cli import run
-from rsbe.detector import Detector
+from rsbe.detector import Detector, load
 from rsbe.spark.session import spark_session
 
 _ROWS = 200_000
 _SHARE_ON_ONE_CORE = 5
+_STARTER, _MLLIB = "the starter's transform", "MLlib TF-IDF"
 
 
 def _worker_peak_megabytes() -> float:
@@ -64,13 +65,15 @@ def main() -> None:
         frames = {
             "Detector.transform": detector.transform(frame),
             "the SQL function": frame.selectExpr("*", "fake_score(text) as scores"),
-            "MLlib TF-IDF": linear.transform(frame).select(*frame.columns, "prediction"),
+            _STARTER: load().transform(frame),
+            _MLLIB: linear.transform(frame).select(*frame.columns, "prediction"),
         }
         writes = {name: partial(each.write.parquet, f"{folder}/other", "overwrite") for name, each in frames.items()}
         times = best_seconds({"rsbe score": job, **writes, "twice one core": alone}, rounds=2)
         times["twice one core"] *= _SHARE_ON_ONE_CORE / 2
         rates = {name: _ROWS / time for name, time in times.items()}
         show(f"RSBE on a warm local[2], {_ROWS:,} reviews in one Parquet row group", rates)
+        show("The starter beside MLlib", {name: rates[name] for name in (_STARTER, _MLLIB)})
         print(f"\nMLlib TF-IDF is {_accuracy(spark):.1%} accurate on the RSBE paper's mixed domains, in five folds.")
         if psutil.LINUX:
             print(f"\nThe largest Python worker peaked at {_worker_peak_megabytes():,.0f} MB.")
