@@ -8,7 +8,7 @@ export PATH := $(VENV)/bin:$(PATH)
 # glibc hands large blocks back after every training step, and taking them again costs a fifth of the time.
 KEEP_MEMORY := MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000
 REPRODUCE := $(KEEP_MEMORY) python -m baselines.reproduce $(if $(TABLE),--table $(TABLE)) $(if $(VECTORS),--vectors "$(VECTORS)")
-PYTEST := -m pytest -q --numprocesses 2 --dist loadfile
+PYTEST := -m pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
 CLUSTER_TESTS := tests/spark/test_cluster.py
 SPARK35_TESTS := tests/scoring tests/kernels tests/model tests/calibration tests/training tests/test_detector.py \
 	$(addprefix tests/spark/test_,transform.py score.py prepare.py) tests/engines/test_agreement.py tests/analysis
@@ -29,6 +29,9 @@ $(READY): requirements-dev.txt pyproject.toml
 
 demo: $(READY)
 	.venv/bin/rsbe report --input demo/reviews.csv --output results/demo/report.html --overwrite
+
+# Two processes test at once, and torch's threads would spin for each other's cores.
+test test-cluster test-spark35 test-latest: export OMP_NUM_THREADS = 1
 
 test: $(READY)
 	scripts/on-loopback .venv/bin/python $(PYTEST) -m "not petastorm" --ignore $(CLUSTER_TESTS)
