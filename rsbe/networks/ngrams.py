@@ -52,7 +52,7 @@ class Ngrams(nn.Module):
         self.register_buffer("bias", torch.zeros(1))
 
     def forward(self, reviews: Reviews) -> Tensor:
-        if self.training or not self.squared_idf.count_nonzero():  # A term that was left out costs no time.
+        if self.training or not self.squared_idf.max():  # A term that was left out costs no time.
             return self.bias
         weight, squared_idf = self.weight.cpu().numpy(), self.squared_idf.cpu().numpy()
         blocks = zip(BLOCK_LENGTHS, frequencies(reviews, self.words), strict=True)
