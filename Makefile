@@ -9,7 +9,8 @@ export PATH := $(VENV)/bin:$(PATH)
 KEEP_MEMORY := MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=2000000000
 REPRODUCE := $(KEEP_MEMORY) python -m baselines.reproduce $(if $(TABLE),--table $(TABLE)) $(if $(VECTORS),--vectors "$(VECTORS)")
 PYTEST := -m pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder
-CLUSTER_TESTS := tests/spark/test_cluster.py
+# These start Spark clusters and servers of their own.
+CLUSTER_TESTS := tests/spark/test_cluster.py tests/spark/test_submit.py tests/engines/test_agreement.py
 SPARK35_TESTS := tests/scoring tests/kernels tests/model tests/calibration tests/training tests/test_detector.py \
 	$(addprefix tests/spark/test_,transform.py score.py prepare.py) tests/engines/test_agreement.py tests/analysis
 LATEST_TESTS := tests/text tests/model tests/test_detector.py tests/test_cli.py tests/analysis/test_investigate.py \
@@ -34,7 +35,7 @@ demo: $(READY)
 test test-cluster test-spark35 test-latest: export OMP_NUM_THREADS = 1
 
 test: $(READY)
-	scripts/on-loopback .venv/bin/python $(PYTEST) -m "not petastorm" --ignore $(CLUSTER_TESTS)
+	scripts/on-loopback .venv/bin/python $(PYTEST) -m "not petastorm" $(addprefix --ignore=,$(CLUSTER_TESTS))
 
 horovod: $(READY)
 	.venv/bin/python -c "import horovod.torch" 2>/dev/null || scripts/build-horovod .venv/bin/python
