@@ -1,6 +1,7 @@
 """The systems that need no neural network. Each is a scikit-learn pipeline over a table of reviews."""
 
 import re
+import warnings
 from collections.abc import Callable
 from functools import cache
 from string import punctuation
@@ -19,6 +20,9 @@ from sklearn.svm import SVC, LinearSVC
 from textblob.en import sentiment, tag
 
 from baselines.sage import Sage
+
+# Another solver would change the reproduced figures, and Databricks' scikit-learn has no replacement for C.
+warnings.filterwarnings("ignore", "(The solver 'liblinear'|'C') was deprecated", FutureWarning)
 
 
 @cache
